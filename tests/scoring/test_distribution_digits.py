@@ -162,6 +162,25 @@ def test_nine_digits_survive(textbook, parameters, outcomes):
         assert family.cdf(y, *parameters) == pytest.approx(float(cdf), abs=1e-9), y
 
 
+@pytest.mark.parametrize(
+    ("a", "b"),
+    [(1000, 1e8), (1e8, 1000), (1e-3, 2.5), (3, 0.2), (0.5, 1e12), (99, 2e5), (3e4, 2e4)],
+)
+def test_a_beta_s_quantiles_have_ten_digits(a, b):
+    for level in (1e-9, 0.2, 0.6, 0.999):
+        q = mp.mpf(float(FAMILIES["beta"].quantile(level, a, b)))
+        low, high = q * (1 - mp.mpf(1e-10)), min(q * (1 + mp.mpf(1e-10)) + 1e-307, 1)
+        assert beta_cdf(mp.mpf(a), mp.mpf(b), low) < level <= beta_cdf(mp.mpf(a), mp.mpf(b), high)
+
+
+@pytest.mark.parametrize(("mean", "size"), [(1e8, 4e4), (1e9, 0.3), (6e4, 2e8), (0.85, 24)])
+def test_a_negative_binomial_s_quantile_is_the_first_count_to_reach_the_level(mean, size):
+    size, p = mp.mpf(size), size / (mp.mpf(size) + mean)
+    for level in (1e-9, 0.2, 0.6, 0.999):
+        k = int(FAMILIES["negative_binomial"].quantile(level, mean, float(size)))
+        assert (beta_cdf(size, k, p) if k else 0) < level <= beta_cdf(size, k + 1, p)
+
+
 @pytest.mark.parametrize("name", ["gamma", "poisson", "negative_binomial"])
 @pytest.mark.parametrize("mean", [1e24, 1e60, 1e100])
 def test_an_enormous_mean_is_normal(name, mean):

@@ -1,9 +1,11 @@
 """What must hold for any parameters that the service accepts, from 5e-324 to 1e100."""
 
+from itertools import product
+
 import numpy as np
 import pytest
 
-from app.scoring.distributions import FAMILIES
+from app.scoring.distributions import FAMILIES, bounded, counts, special
 from app.scoring.forms import Forecasts, Form, Shape
 from app.scoring.pairs import Pairs
 from app.scoring.quantiles import wis_parts
@@ -69,6 +71,24 @@ def test_quantiles_invert_the_cdf(case):
     step = 1e-9 * np.abs(q) + 1e-300
     assert (family.cdf(q - step, *parameters) <= level + 1e-7).all()
     assert (family.cdf(q + step, *parameters) >= level - 1e-7).all()
+
+
+@pytest.mark.parametrize("name", ["beta", "negative_binomial"])
+def test_a_quantile_takes_few_trials_of_the_costly_cdf(name, monkeypatch):
+    trials = []
+
+    def counted(*arguments):
+        cdf = special.beta_cdf(*arguments)
+        trials.append(cdf.size)
+        return cdf
+
+    for module in (bounded, counts):
+        monkeypatch.setattr(module, "beta_cdf", counted)
+    levels = np.arange(1, 100) / 100
+    for parameters in product([1e-25, 1e-3, 0.5, 40, 1e3, 4e5, 1e8, 1e11, 1e24], repeat=2):
+        trials.clear()
+        FAMILIES[name].quantile(levels, *parameters)
+        assert sum(trials) <= 4 * len(levels), parameters
 
 
 @pytest.mark.parametrize("levels", [(0.05, 0.5, 0.95), (1e-9, 0.5, 0.999999999)])

@@ -8,12 +8,15 @@ from app.scoring.distributions.family import family
 from app.scoring.distributions.search import first_reaching
 from app.scoring.distributions.special import (
     ROOT_PI,
+    TINY,
     beta_cdf,
+    beta_shape,
     either,
     gamma_quantile,
     half_step_rise,
     log_beta_kernel,
     log_half_step,
+    near_normal_quantile,
 )
 
 
@@ -57,8 +60,22 @@ def _beta_log(y: Floats, a: Floats, b: Floats) -> Floats:
 
 
 def _beta_quantile(level: Floats, a: Floats, b: Floats) -> Floats:
-    guess = either(np.maximum(a, b) > 1e12, _large_beta_guess, special.betaincinv, a, b, level)
-    return first_reaching(_beta_cdf, level, guess, (np.zeros(()), np.ones(())), a, b)
+    def skewed(a: Floats, b: Floats, level: Floats) -> Floats:
+        return either(np.maximum(a, b) > 1e5, _large_beta_guess, special.betaincinv, a, b, level)
+
+    # With a large shape, SciPy's inverse is slow, and can be far out.
+    guess = either(np.minimum(a, b) > 100, _near_normal_beta_guess, skewed, a, b, level)
+    # Under a tiny shape, most quantiles are nearer to an end than any double is.
+    at_zero = level <= _beta_cdf(np.array(TINY), a, b)
+    at_one = level > _beta_cdf(np.nextafter(np.ones(()), 0), a, b)
+    bounds = np.select([at_zero, at_one], [0, 1], TINY), np.where(at_zero, 0.0, 1.0)
+    return first_reaching(_beta_cdf, _beta_log, level, guess, bounds, a, b)
+
+
+def _near_normal_beta_guess(a: Floats, b: Floats, level: Floats) -> Floats:
+    sd, skew, kurtosis = beta_shape(a, b)
+    guess: Floats = a / (a + b) + sd * near_normal_quantile(level, skew, kurtosis)
+    return guess
 
 
 def _large_beta_guess(a: Floats, b: Floats, level: Floats) -> Floats:

@@ -25,7 +25,9 @@ def _on_counts(y: Floats, at_zero: Floats, above_zero: Floats) -> Floats:
     return np.select([y == 0, (y > 0) & (y == np.floor(y))], [at_zero, above_zero], np.inf)
 
 
-def _quantile(cdf: Formula, level: Floats, theta: Floats, mean: Floats, *more: Floats) -> Floats:
+def _quantile(
+    cdf: Formula, log: Formula, level: Floats, theta: Floats, mean: Floats, *more: Floats
+) -> Floats:
     """Find the quantile of a count whose variance is mean (1 + theta)."""
     # The guess is from the shifted gamma with the same mean, variance and skewness.
     scale, shift = theta + 0.5, -mean / (1 + 2 * theta)
@@ -35,7 +37,8 @@ def _quantile(cdf: Formula, level: Floats, theta: Floats, mean: Floats, *more: F
     low = np.floor(np.maximum(mean - sd / odds, 0))
     high = np.ceil(np.minimum(mean + sd * odds, mean / (1 - level)))
     # A CDF that equals the level must count as reaching it, whichever way it was rounded.
-    return first_reaching(cdf, level * (1 - 4e-15), guess, (low, high), mean, *more, whole=True)
+    level = level * (1 - 4e-15)
+    return first_reaching(cdf, log, level, guess, (low, high), mean, *more, whole=True)
 
 
 def _poisson_cdf(y: Floats, mean: Floats) -> Floats:
@@ -72,7 +75,7 @@ POISSON = family(
     crps=_poisson_crps,
     log=_poisson_log,
     cdf=_poisson_cdf,
-    quantile=lambda level, mean: _quantile(_poisson_cdf, level, np.zeros(()), mean),
+    quantile=lambda level, mean: _quantile(_poisson_cdf, _poisson_log, level, np.zeros(()), mean),
     mean=lambda mean: mean,
     variance=lambda mean: mean,
 )
@@ -155,7 +158,7 @@ def _negative_binomial_variance(mean: Floats, size: Floats) -> Floats:
 
 
 def _negative_binomial_quantile(level: Floats, mean: Floats, size: Floats) -> Floats:
-    return _quantile(_negative_binomial_cdf, level, mean / size, mean, size)
+    return _quantile(_negative_binomial_cdf, _negative_binomial_log, level, mean / size, mean, size)
 
 
 NEGATIVE_BINOMIAL = family(

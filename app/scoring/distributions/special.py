@@ -83,7 +83,7 @@ def gamma_cdf(a: Floats, x: Floats, gap: Floats, *, upper: bool = False) -> Floa
 def gamma_quantile(level: Floats, a: Floats) -> Floats:
     return either(
         a > NEAR_NORMAL,
-        lambda level, a: a + np.sqrt(a) * _near_normal_quantile(level, 2 / np.sqrt(a), 6 / a),
+        lambda level, a: a + np.sqrt(a) * near_normal_quantile(level, 2 / np.sqrt(a), 6 / a),
         lambda level, a: special.gammaincinv(np.maximum(a, 1e-300), level),
         level,
         a,
@@ -94,7 +94,7 @@ def beta_cdf(a: Floats, b: Floats, x: Floats, rest: Floats, gap: Floats) -> Floa
     """Return P(X ≤ x) for a beta, where rest = 1 − x and gap = (a + b)x − a."""
 
     def near_normal(a: Floats, b: Floats, x: Floats, rest: Floats, gap: Floats) -> Floats:
-        sd, skew, kurtosis = _beta_shape(a, b)
+        sd, skew, kurtosis = beta_shape(a, b)
         return _near_normal_cdf(gap / (a + b) / sd, skew, kurtosis)
 
     def near_gamma(a: Floats, b: Floats, x: Floats, rest: Floats, gap: Floats) -> Floats:
@@ -103,9 +103,9 @@ def beta_cdf(a: Floats, b: Floats, x: Floats, rest: Floats, gap: Floats) -> Floa
         return np.where(a < b, below, gamma_cdf(shape, a * rest / x, -gap, upper=True))
 
     def exact(a: Floats, b: Floats, x: Floats, rest: Floats, gap: Floats) -> Floats:
-        # Next to 1, x has lost the digits that `rest` still has.
+        # Next to 1, x may have lost digits that `rest` still has.
         cdf = either(
-            rest < 1e-3,
+            (rest < 1e-3) & (rest != 1 - x),
             lambda a, b, x, rest: _betaincc(b, a, rest),
             lambda a, b, x, rest: _betainc(a, b, x),
             a,
@@ -136,7 +136,7 @@ def _betaincc(a: Floats, b: Floats, x: Floats) -> Floats:
     )
 
 
-def _beta_shape(a: Floats, b: Floats) -> tuple[Floats, Floats, Floats]:
+def beta_shape(a: Floats, b: Floats) -> tuple[Floats, Floats, Floats]:
     """Return a beta's standard deviation, skewness and excess kurtosis."""
     n = a + b
     sd = np.sqrt((a / n) * (b / n) / (n + 1))
@@ -151,7 +151,7 @@ def _near_normal_cdf(z: Floats, skew: Floats, kurtosis: Floats) -> Floats:
     return special.ndtr(z - skew * (z**2 - 1) / 6 + second)
 
 
-def _near_normal_quantile(level: Floats, skew: Floats, kurtosis: Floats) -> Floats:
+def near_normal_quantile(level: Floats, skew: Floats, kurtosis: Floats) -> Floats:
     """Return a quantile in standard deviations, by the Cornish–Fisher expansion."""
     z = special.ndtri(level)
     second = kurtosis * (z**3 - 3 * z) / 24 - skew**2 * (2 * z**3 - 5 * z) / 36
