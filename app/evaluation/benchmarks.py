@@ -73,8 +73,8 @@ def benchmarks(state: State, members: Bools, rule: Rule, *, log1p: bool) -> Benc
 
 def _frequencies(state: State, events: Ints, size: int) -> tuple[Floats, Floats]:
     """Return the probabilities of `base-rate` and of the stand-in, a row for each event."""
-    columns = state.columns[events]
-    outcome = columns["outcome"].astype(np.intp)
+    columns = {name: state.columns[name][events] for name in ("class", "resolved_at", "weight")}
+    outcome = state.outcome[events].astype(np.intp)
     _, class_ = np.unique(columns["class"], return_inverse=True)
 
     times, rank = np.unique([columns["resolved_at"], state.cutoff[events]], return_inverse=True)

@@ -1,30 +1,23 @@
 """The last step: a score table as a leaderboard."""
 
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import stdtrit
 
-from app.evaluation.decomposition import corp
-from app.evaluation.ranks import TIE, Places, places, rank_ranges
+from app.evaluation.details import detail_fields, detail_tasks
+from app.evaluation.ranks import TIE, Places, places, rank_ranges, reference_of
 from app.evaluation.score_table import ScoreTable, Season, score_table
 from app.evaluation.uncertainty import MIN_OBSERVATIONS, paired
 from app.model.board import Board, LeftOut, Row
 from app.model.errors import Invalid
 from app.model.fields import BUILT_IN
 from app.model.parameters import BoardParameters
-from app.scoring import probability, quantiles
-from app.scoring.arrays import Floats, Ints, ratio
-from app.scoring.pairs import Block
+from app.scoring import cores
+from app.scoring.arrays import Ints, ratio
 
 Columns = dict[str, NDArray[Any]]
-
-SECOND_CORE_CELLS = 100_000
-BINARY_FIELDS = ("mcb", "dsc", "unc", "auc", "sharpness", "accuracy")
-WIS_FIELDS = ("dispersion", "overprediction", "underprediction")
-COVERAGES = {"coverage_50": 0.5, "coverage_90": 0.9, "coverage_95": 0.95}
 
 
 def board_table(season: Season, parameters: BoardParameters) -> ScoreTable:
@@ -32,24 +25,19 @@ def board_table(season: Season, parameters: BoardParameters) -> ScoreTable:
     snapshot, reference = season.state.snapshot, parameters.reference
     if reference and reference not in BUILT_IN and snapshot.entrant_key(reference) is None:
         raise Invalid.at("reference", f"there is no entrant {reference!r}")
-    reference = reference or snapshot.tournament.reference or ""
-    return score_table(season, parameters, [*parameters.include, reference])
+    shown = [*parameters.include, reference_of(snapshot.tournament, parameters)]
+    return score_table(season, parameters, shown)
 
 
 def board(season: Season, parameters: BoardParameters) -> Board:
     table = board_table(season, parameters)
     cells, snapshot = table.cells, season.state.snapshot
-    # The decomposition takes as long as all the rest, and NumPy lets it use a second core.
-    with ThreadPoolExecutor(1) as pool:
-        details = pool.submit(_details, table) if len(cells.event) > SECOND_CORE_CELLS else None
-        placed = places(table, parameters)
-        low, high, range_note = rank_ranges(table, placed)
-        comparison = _against_reference(table, placed.reference)
-    if placed.ranking not in ("base_rate", "peer"):
-        # A score that rests on a few of the entrant's own events hardly moves under reweighting.
-        few = _observations(table) < MIN_OBSERVATIONS
-        low[few] = high[few] = 0
-
+    (placed, low, high, range_note), comparison, *details = cores.together(
+        lambda: _placed(table, parameters),
+        lambda: _against_reference(table, reference_of(snapshot.tournament, parameters)),
+        *detail_tasks(table),
+        size=len(cells.event),
+    )
     names = [snapshot.entrants[key].name for key in table.keys.tolist()]
     columns: Columns = {
         "entrant": np.array(table.names, dtype=object),
@@ -65,7 +53,7 @@ def board(season: Season, parameters: BoardParameters) -> Board:
         "participation": placed.participation,
         "infinite": cells.infinite,
         **comparison,
-        **(details.result() if details else _details(table)),
+        **dict(zip(detail_fields(table), np.hstack(details), strict=True)),
     }
     columns["note"] = _row_notes(table, placed, columns)
     order = np.lexsort((np.array(table.names), placed.rank, placed.rank == 0))
@@ -87,6 +75,18 @@ def board(season: Season, parameters: BoardParameters) -> Board:
         rows=cast(list[Row], rows),
         notes=table.notes + _board_notes(table, placed, range_note),
     )
+
+
+def _placed(
+    table: ScoreTable, parameters: BoardParameters
+) -> tuple[Places, Ints, Ints, str | None]:
+    placed = places(table, parameters)
+    low, high, note = rank_ranges(table, placed)
+    if placed.ranking not in ("base_rate", "peer"):
+        # A score that rests on a few of the entrant's own events hardly moves under reweighting.
+        few = _observations(table) < MIN_OBSERVATIONS
+        low[few] = high[few] = 0
+    return placed, low, high, note
 
 
 def _clusters(table: ScoreTable, event: Ints) -> Ints | None:
@@ -127,43 +127,6 @@ def _against_reference(table: ScoreTable, reference: str) -> Columns:
         "difference_high": lead.mean + margin,
         "verdict": np.where(lead.observations < MIN_OBSERVATIONS, "too_few", verdict),
     }
-
-
-def _details(table: ScoreTable) -> Columns:
-    """Return the fields that only binary boards, or only `wis` boards, have."""
-    cells, is_wis = table.cells, table.rule.name == "wis"
-    is_binary = table.kinds == {"binary"} or (not table.kinds and "binary" in table.rule.kinds)
-    fields = (*WIS_FIELDS, *COVERAGES) if is_wis else BINARY_FIELDS if is_binary else ()
-    if table.time_averaged or not fields or not len(cells.event):
-        return {name: np.full(cells.rows, np.nan) for name in fields}
-    if is_wis:
-        read = table.read(_wis_details, len(fields))
-        return {name: cells.means(read[:, at]) for at, name in enumerate(fields)}
-
-    standing = [part.cells.forecasts for part in table.parts]
-    p = np.concatenate([each.values.take(each.start) for each in standing])
-    y = table.state.outcome.take(cells.event)
-    terms = corp(
-        p,
-        y,
-        cells.cell_weight,
-        cells.bounds,
-        lambda p, y: table.rule.binary(p, y, table.options),
-        cells.mean,
-    )
-    # Measured from each row's first forecast, a constant forecaster's variance is exactly 0.
-    spread = p - np.repeat(p.take(cells.bounds[:-1], mode="clip"), cells.answered)
-    sharpness = -np.square(cells.means(spread)) + cells.means(np.square(spread, out=spread))
-    accuracy = 1 - cells.means(probability.binary_zero_one(p, y))
-    values = terms.mcb, terms.dsc, terms.unc, terms.auc, np.maximum(sharpness, 0), accuracy
-    return dict(zip(BINARY_FIELDS, values, strict=True))
-
-
-def _wis_details(block: Block) -> Floats:
-    levels = block.shape.levels
-    q, y = block.quantiles(levels), block.y
-    coverages = [quantiles.covered(q, y, levels, level) for level in COVERAGES.values()]
-    return np.column_stack([quantiles.wis_parts(q, y, levels), *coverages])
 
 
 def _row_notes(table: ScoreTable, placed: Places, columns: Columns) -> NDArray[Any]:

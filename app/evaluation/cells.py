@@ -78,6 +78,12 @@ class Cells:
         bounds = np.searchsorted(kept, self.bounds)
         return replace(self, bounds=bounds, event=self.event[kept], score=self.score[kept])
 
+    def between(self, first: int, end: int) -> "Cells":
+        """Return the rows `first:end`, without a copy."""
+        own = slice(self.bounds[first], self.bounds[end])
+        bounds = self.bounds[first : end + 1] - own.start
+        return replace(self, bounds=bounds, event=self.event[own], score=self.score[own])
+
     def on(self, events: Bools) -> "Cells":
         """Return the cells of a board with only these events."""
         return replace(self.where(events.take(self.event)), weight=self.weight * events)

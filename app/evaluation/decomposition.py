@@ -73,10 +73,7 @@ def corp(
     tied = np.flatnonzero(keys.take(turns - 1) + 1 == keys.take(turns, mode="clip"))
     tied = tied[(edges[tied] < turns[tied]) & (turns[tied] < edges[tied + 1])]
     turn, key = turns[tied], keys[turns[tied]]
-    first, end = (
-        _bisect(keys, key - 1, edges[tied], turn),
-        _bisect(keys, key + 1, turn, edges[tied + 1]),
-    )
+    first, end = _bisect(keys, np.stack([key - 1, key + 1]), edges[tied], edges[tied + 1])
     outranked[tied] += mass(first, turn) * mass(turn, end) / 2
     auc = ratio(run_sums(outranked, steps), all_hits * all_misses)
     return Corp(mean, mcb, dsc, unc, np.clip(auc, 0, 1))
@@ -87,8 +84,9 @@ def _sort(p: Floats, y: Floats, weight: Floats | None, bounds: Ints) -> tuple[In
     keys = np.ascontiguousarray(p).view(np.uint64) << 1
     keys |= y == 0
     if weight is None:
+        doubles = keys.view(np.float64)  # The same order again, and NumPy sorts these faster.
         for start, end in pairwise(bounds.tolist()):
-            keys[start:end].sort()
+            doubles[start:end].sort()
         return keys, None
     order = np.zeros(len(keys), dtype=np.intp)
     for start, end in pairwise(bounds.tolist()):
@@ -109,7 +107,7 @@ def _isotonic_loss(hits: Floats, misses: Floats, steps: Ints, loss: Loss) -> Flo
 
 def _pooled_loss(hits: Floats, misses: Floats, loss: Loss) -> Floats:
     """Return the total loss of forecasting each pool's own frequency."""
-    frequency = np.nan_to_num(ratio(hits, hits + misses))
+    frequency = hits / np.where(hits > 0, hits + misses, 1)
     on_hits = np.where(hits > 0, loss(frequency, np.ones(len(hits))), 0)
     on_misses = np.where(misses > 0, loss(frequency, np.zeros(len(hits))), 0)
     return hits * on_hits + misses * on_misses

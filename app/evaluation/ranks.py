@@ -10,6 +10,7 @@ from app.evaluation.rankings import Ranked, rank_scores
 from app.evaluation.score_table import ScoreTable
 from app.model.fields import BASE_RATE
 from app.model.parameters import BoardParameters, RankingName
+from app.model.tournament import Tournament
 from app.scoring.arrays import Bools, Floats, Ints
 
 # Scores closer than this, relative to their size, differ only by rounding, and tie.
@@ -31,12 +32,16 @@ class Places:
     scaled: bool
 
 
+def reference_of(tournament: Tournament, parameters: BoardParameters) -> str:
+    return parameters.reference or tournament.reference or BASE_RATE
+
+
 def places(table: ScoreTable, parameters: BoardParameters, cells: Cells | None = None) -> Places:
     """Rank the table's rows, on all its cells or on some of them."""
     cells, tournament = cells or table.cells, table.state.snapshot.tournament
     numeric = table.kinds == {"numeric"} or table.rule.kinds == ("numeric",)
     ranking = parameters.ranking or tournament.ranking or ("pairwise" if numeric else "base_rate")
-    reference = parameters.reference or tournament.reference or BASE_RATE
+    reference = reference_of(tournament, parameters)
 
     is_entrant = np.arange(cells.rows) < len(table.keys)
     participation = cells.answered / max(1, len(cells.events))

@@ -1,8 +1,9 @@
 """The one table behind every board and report: each entrant's score on each event."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -17,10 +18,14 @@ from app.model.fields import BASE_RATE, CROWD, RUNNING_BASE_RATE
 from app.model.parameters import Scope, Timing
 from app.model.snapshot import Snapshot
 from app.model.times import NEVER
+from app.scoring import cores
 from app.scoring.arrays import Bools, Floats, Ints, bounds_of, opens_run, ratio, run_sums
 from app.scoring.forms import Forecasts
-from app.scoring.pairs import Block, Pairs
+from app.scoring.pairs import Pairs
 from app.scoring.rules import Options, Rule
+
+# What is computed from a strip of this many cells stays in the processor's cache.
+STRIP_CELLS = 262_144
 
 
 @dataclass(frozen=True)
@@ -92,9 +97,15 @@ class ScoreTable:
     def pairs(self, spans: Spans) -> Pairs:
         return self.state.pairs(spans.forecasts, spans.event, log1p=self.log1p)
 
-    def read(self, read: Callable[[Block], Floats], columns: int | None = None) -> Floats:
-        """Read something from the forecast that stood last in each cell."""
-        return np.concatenate([self.pairs(part.cells).map(read, columns) for part in self.parts])
+    def strips(self) -> Iterator[tuple[Cells, Forecasts]]:
+        """Yield all the rows, a few at a time, with the forecast that stood last in each cell."""
+        bounds, entrants = self.cells.bounds, len(self.keys)
+        cuts = bounds_of(opens_run(bounds[:entrants] // STRIP_CELLS)).tolist()
+        for first, end in pairwise(cuts):
+            standing = self.parts[0].cells.forecasts[bounds[first] : bounds[end]]
+            yield self.cells.between(first, end), standing
+        for row, part in enumerate(self.parts[1:], entrants):
+            yield self.cells.between(row, row + 1), part.cells.forecasts
 
     def part_of(self, row: int) -> tuple[Scored, int]:
         """Return the part that holds a row, and the row's `entrant` there."""
@@ -148,7 +159,11 @@ def score_table(season: Season, scope: Scope, built_in: Sequence[str] = ()) -> S
     spans = season.spans
     if (season.forecast & ~covered).any():
         spans = spans.where(covered.take(spans.event))
-    rate = rule.score(state.pairs(spans.forecasts, spans.event, log1p=log1p), options)
+    rate, marks = cores.together(
+        lambda: rule.score(state.pairs(spans.forecasts, spans.event, log1p=log1p), options),
+        lambda: benchmarks(state, members, rule, log1p=log1p),
+        size=len(spans.event),
+    )
     if (unscored := np.isnan(rate)).any():
         notes.append(scorable.unscored_note(state, spans[unscored], rule, log1p))
         spans, rate = spans[~unscored], rate[~unscored]
@@ -163,7 +178,6 @@ def score_table(season: Season, scope: Scope, built_in: Sequence[str] = ()) -> S
         return scores if factor is None else scores * factor[event]
 
     events = np.flatnonzero(covered)
-    marks = benchmarks(state, members, rule, log1p=log1p)
     exact = (marks.exact if factor is None else marks.exact * factor)[events]
     base_rate, running = (
         np.where(np.isnan(exact), rates(forecasts[events], events), exact)
@@ -188,13 +202,16 @@ def score_table(season: Season, scope: Scope, built_in: Sequence[str] = ()) -> S
         scored = ~np.isnan(own_rate)
         parts.append(_add_up(own.where(scored), own_rate[scored], clock, stand_in))
 
-    entrant = parts[0].cells.entrant
-    bounds = bounds_of(opens_run(entrant))
-    keys = entrant[bounds[:-1]]
+    roster = np.array([*state.snapshot.entrants, np.iinfo(np.int32).max], dtype=np.int32)
+    starts = np.searchsorted(parts[0].cells.entrant, roster)
+    keys, bounds = roster[:-1][np.diff(starts) > 0], np.unique(starts)
     cells = Cells(
         np.append(bounds, bounds[-1] + np.cumsum([len(part.score) for part in parts[1:]])),
-        np.concatenate([part.cells.event for part in parts]),
-        np.concatenate([part.score for part in parts]),
+        *cores.each(
+            np.concatenate,
+            zip(*((part.cells.event, part.score) for part in parts), strict=True),
+            size=len(rate),
+        ),
         columns["weight"] * covered,
         stand_in * clock.elapsed,
     )

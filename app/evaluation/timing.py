@@ -7,6 +7,7 @@ import numpy as np
 from app.evaluation.selection import State
 from app.model.parameters import Timing
 from app.model.times import NEVER, UNTIMED
+from app.scoring import cores
 from app.scoring.arrays import Bools, Floats, Ints, Rows, closes_run
 from app.scoring.forms import Forecasts
 
@@ -61,8 +62,11 @@ def counted_spans(state: State, timing: Timing) -> tuple[Spans, Clock]:
     history, clock = state.history, _clock(state, timing)
     # No forecast is in time for an event that is not resolved.
     deadline = np.where(state.columns["resolved"], state.cutoff, UNTIMED - 1)
-    in_time = history.made_at <= deadline.take(history.event)
-    last = closes_run(history.event, history.entrant)
+    in_time, last = cores.together(
+        lambda: history.made_at <= deadline.take(history.event),
+        lambda: closes_run(history.event, history.entrant),
+        size=len(history),
+    )
     stands = in_time & (last | ~np.roll(in_time, -1))
     spans = Spans(history.entrant, history.event, history.forecasts)
     if not clock.averaged.any():

@@ -9,13 +9,15 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.special import ndtri, stdtrit
 
+from app.scoring import cores
 from app.scoring.arrays import Floats, Ints, ratio, run_sums
 
 MIN_OBSERVATIONS = 10
 RESAMPLES = 400
 # More observations than this are dealt at random into this many lots, which are then reweighted.
 # A lot's sum varies as its members do, so the ranges are the same at a fraction of the cost.
-LOTS = 1024
+LOTS = 512
+RUNS_AT_ONCE = 512
 # Ranking this many entrants in every resample takes about a second.
 MAX_RESAMPLED_ENTRANTS = 40_000
 
@@ -59,26 +61,45 @@ def lots(cluster: Ints) -> Ints:
 
 def reweighted_sums(terms: Floats, lot: Ints, count: int, bounds: Ints) -> Floats:
     """Return each run's sum of terms under each seeded reweighting: resamples × runs."""
-    by_lot = csr_array((terms, lot, bounds.astype(lot.dtype)), shape=(len(bounds) - 1, count))
-    weights = _random_weights(count)
-    sums = np.empty((RESAMPLES, by_lot.shape[0]))
-    for at in range(0, by_lot.shape[0], 1024):
-        block = by_lot if by_lot.shape[0] <= 1024 else by_lot[at : at + 1024]
-        sums[:, at : at + 1024] = weights @ block.toarray().T
+    weights, sums = _random_weights(count), np.empty((RESAMPLES, len(bounds) - 1))
+
+    def add_up(first: int) -> None:
+        some = bounds[first : first + RUNS_AT_ONCE + 1]
+        own, runs = slice(some[0], some[-1]), len(some) - 1
+        by_lot = csr_array(
+            (terms[own], lot[own], (some - some[0]).astype(lot.dtype)), (runs, count)
+        )
+        sums[:, first : first + runs] = weights @ by_lot.toarray().T
+
+    cores.each(add_up, range(0, len(bounds) - 1, RUNS_AT_ONCE), size=sums.size)
     return sums
 
 
 def middle_ranks(scores: Floats) -> tuple[Ints, Ints]:
     """Return the middle 95% of each column's ranks within the rows."""
-    order = np.argsort(scores, axis=1)
-    ordered = np.take_along_axis(scores, order, axis=1)
-    place = np.tile(np.arange(1, scores.shape[1] + 1, dtype=np.int32), (len(scores), 1))
-    place[:, 1:][ordered[:, 1:] == ordered[:, :-1]] = 0
-    ranks = np.empty_like(place)
-    np.put_along_axis(ranks, order, np.maximum.accumulate(place, axis=1), axis=1)
-    ranks = np.sort(np.ascontiguousarray(ranks.T), axis=1)
+    parts = cores.in_parts(lambda rows: _ranks_in_rows(scores[rows]), len(scores), size=scores.size)
+    ranks = np.ascontiguousarray(np.vstack(parts).T)
+    ranks.sort(axis=1)
     tail = round(0.025 * len(scores))
     return ranks[:, tail], ranks[:, -1 - tail]
+
+
+def _ranks_in_rows(scores: Floats) -> Ints:
+    """Rank within each row. Scores that agree to about 11 digits tie."""
+    # With its column in its last bits, a score sorts three times faster than `argsort` finds it.
+    rows, columns = scores.shape
+    low_bits = (1 << columns.bit_length()) - 1
+    tagged = np.nan_to_num(scores, nan=np.finfo(float).max).view(np.int64) & ~low_bits
+    tagged |= np.arange(columns)
+    tagged.view(np.float64).sort(axis=1)
+    ordered = (tagged & ~low_bits).view(np.float64)
+    place = np.tile(np.arange(1, columns + 1, dtype=np.int32), (rows, 1))
+    if (tied := ordered[:, 1:] == ordered[:, :-1]).any():
+        place[:, 1:][tied] = 0
+        np.maximum.accumulate(place, axis=1, out=place)
+    ranks = np.empty(scores.size, dtype=np.int32)
+    ranks[(tagged & low_bits) + columns * np.arange(rows)[:, None]] = place
+    return ranks.reshape(rows, columns)
 
 
 @lru_cache(maxsize=8)

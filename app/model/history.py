@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
+from app.scoring import cores
 from app.scoring.arrays import Ints, Rows, stable_order
 from app.scoring.forms import Forecasts
 
@@ -76,23 +78,25 @@ class History:
             for start, end, event in zip(first, last, other.event.tolist(), strict=True)
         ]
 
+        stretches = [slice(*ends) for ends in pairwise([0, *cuts, len(self)])]
+
         def spliced(mine: Ints, theirs: Ints) -> Ints:
             # Joining slices copies memory in bulk, several times faster than `np.insert`.
-            pieces = []
-            for at, (start, end) in enumerate(zip([0, *cuts], [*cuts, len(mine)], strict=True)):
-                pieces += [mine[start:end], theirs[at : at + 1]]
+            pieces = [mine] * (2 * len(cuts) + 1)
+            pieces[::2], pieces[1::2] = [mine[each] for each in stretches], theirs[:, None]
             return np.concatenate(pieces)
 
         old, new = self.forecasts, other.forecasts
-        return History(
-            spliced(self.entrant, other.entrant),
-            spliced(self.event, other.event),
-            spliced(self.made_at, other.made_at),
-            spliced(self.received_at, other.received_at),
-            Forecasts(
-                spliced(old.form, new.form),
-                spliced(old.start, new.start + len(old.values)),
-                spliced(old.width, new.width),
-                np.concatenate([old.values, new.values]),
-            ),
+        *columns, form, start, width, values = cores.together(
+            lambda: spliced(self.entrant, other.entrant),
+            lambda: spliced(self.event, other.event),
+            lambda: spliced(self.made_at, other.made_at),
+            lambda: spliced(self.received_at, other.received_at),
+            lambda: spliced(old.form, new.form),
+            lambda: spliced(old.start, new.start + len(old.values)),
+            lambda: spliced(old.width, new.width),
+            lambda: np.concatenate([old.values, new.values]),
+            size=len(self),
         )
+        entrant, event, made_at, received_at = columns
+        return History(entrant, event, made_at, received_at, Forecasts(form, start, width, values))

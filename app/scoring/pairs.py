@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from app.scoring import samples
+from app.scoring import cores, samples
 from app.scoring.arrays import Floats, Ints, Rows
 from app.scoring.forms import Forecasts, Form, Shape
 
@@ -130,6 +130,10 @@ class Pairs:
     def map(self, read: Callable[[Block], Floats], columns: int | None = None) -> Floats:
         """Read a number, or a row of `columns` numbers, from each forecast. NaN for withdrawals."""
         result = np.full(len(self) if columns is None else (len(self), columns), np.nan)
-        for rows, block in self.blocks():
-            result[rows] = read(block)
+
+        def fill(part: slice) -> None:
+            for rows, block in self[part].blocks():
+                result[part][rows] = read(block)
+
+        cores.in_parts(fill, len(self), size=len(self) * int(self.forecasts.width[:1].sum()))
         return result

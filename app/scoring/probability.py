@@ -31,9 +31,9 @@ def binary_spherical(p: Floats, y: Floats) -> Floats:
 
 def binary_zero_one(p: Floats, y: Floats) -> Floats:
     """Return 1 on the wrong side of a half, 0 on the right side, and a half at a half."""
-    loss: Floats = ((p > 0.5) != (y == 1)).astype(np.float64)
-    loss[p == 0.5] = 0.5
-    return loss
+    happened = y == 1
+    halves = ((p > 0.5) != happened).view(np.uint8) + ((p >= 0.5) != happened).view(np.uint8)
+    return halves * np.float64(0.5)
 
 
 def brier(p: Floats, y: Floats) -> Floats:
