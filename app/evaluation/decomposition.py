@@ -115,6 +115,7 @@ def _pooled_loss(hits: Floats, misses: Floats, loss: Loss) -> Floats:
 
 def _bisect(keys: Ints, wanted: Ints, low: Ints, high: Ints) -> Ints:
     """Find where each wanted key would go in its own sorted stretch `keys[low:high]`."""
+    low = np.broadcast_to(low, wanted.shape)
     while (searching := low < high).any():
         middle = (low + high) // 2
         right = searching & (keys.take(middle, mode="clip") < wanted)
