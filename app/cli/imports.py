@@ -56,13 +56,13 @@ def import_hub(
     Example: baserate import-hub flu FluSight-hub --target "wk inc flu hosp"
     """
     from app.files.hub import read_hub
-    from app.files.hub_models import find_models
+    from app.files.hub_folder import find_files
 
-    models = find_models(folder)
+    found = find_files(folder)
     with connect(connection) as client:
         is_there = _is_there(client, tournament)
-        with progress(f"Reading {len(models.paths):,} files", len(models.paths)) as advance:
-            hub = read_hub(models, options, advance)
+        with progress("Reading the hub", len(found.files)) as advance:
+            hub = read_hub(found, options, advance)
         try:
             receipt = _import(client, tournament, is_there, hub.data, hub.options)
         except Refusal as refusal:

@@ -64,6 +64,12 @@ def number_tuples(*columns: Ints) -> tuple[Ints, Ints]:
     return number_keys(keys)
 
 
+def first_alike(frame: pl.DataFrame, columns: list[str]) -> Ints:
+    """Return, for each row, the first that agrees with it in these columns."""
+    first = frame.with_row_index("row number").select(pl.first("row number").over(columns))
+    return first.to_series().to_numpy()
+
+
 def code(cells: pl.Series) -> Coded:
     """Code a column of any type by its text."""
     codes, first = number_keys(_keys(cells))

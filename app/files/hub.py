@@ -3,36 +3,46 @@
 import io
 import re
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import partial
 from typing import get_args
 
 import polars as pl
 
+from app.files.coding import first_alike, number_keys
 from app.files.hub_choice import Choice
-from app.files.hub_config import TASKS
-from app.files.hub_models import FORECAST, MODEL, TYPE, VALUE, Models, read_models
-from app.files.hub_rows import Items, checked_rows, lay_out
+from app.files.hub_config import TASKS, Config
+from app.files.hub_folder import MODEL, TYPE, Folder
+from app.files.hub_layout import lay_out
+from app.files.hub_model import Model, read_model
+from app.files.hub_tables import FILE, LINE
 from app.files.hub_truth import EVENT, OUTCOME, TARGET_DATA, Truth, join_truth, read_truth
 from app.files.table import counted, listed
-from app.model.errors import Faults, Invalid, Problem
+from app.model.errors import MAX_LISTED, Invalid, Problem
 from app.model.hub_options import HubOptions, OutputType
 from app.model.import_options import ImportOptions
 
 POINT_RULES = {"mean": "squared_error", "median": "absolute_error"}
+# Only so many models' files are in memory at once.
+READERS = 2
 
 _PLACE = re.compile(r'\brow (\d+)(, columns? "\w+"(?:, "\w+")*)?')
 
 
 @dataclass(frozen=True)
 class Hub:
-    """`data` is Parquet, to be imported with `options`. `origin` has a row for each of its rows."""
+    """`data` is Parquet, to be imported with `options`.
+
+    For each of its rows, `origin` has the EVENT, and the FILE and LINE where the forecast starts.
+    """
 
     data: bytes
     options: ImportOptions
     notes: list[str]
     skipped: list[Problem]
-    models: Models
+    folder: Folder
     origin: pl.DataFrame
     truth: Truth | None
     outcomes: pl.DataFrame
@@ -46,7 +56,7 @@ class Hub:
             row = self.origin.row(int(found[1]) - 1, named=True)
             if self.truth and "outcome" in (found[2] or ""):
                 return self.truth.place(self.outcomes.row(row[EVENT], named=True))
-            return self.models.place(row)
+            return self.folder.place(row)
 
         return _PLACE.sub(place, message)
 
@@ -57,115 +67,101 @@ class Hub:
 
 @dataclass(frozen=True)
 class Read:
-    """All the chosen forecasts, and their rows."""
+    """Every model's forecasts of one output type, and an account of the rest."""
 
-    forecasts: pl.DataFrame
-    rows: pl.DataFrame
-    items: Items
-    choice: Choice
-    faults: Faults
-    blanks: int
+    output_type: str
+    models: list[Model]
+    notes: list[str]
+    skipped: list[Problem]
+
+    @property
+    def items(self) -> set[str]:
+        return {item for model in self.models for item in model.items}
 
 
-def read_hub(models: Models, options: HubOptions, advance: Callable[[int], None]) -> Hub:
+def read_hub(folder: Folder, options: HubOptions, advance: Callable[[int], None]) -> Hub:
     """Read the chosen forecasts and their outcomes. `advance` is told how many files were read."""
-    truth = read_truth(models.folder, options.truth)
-    read = _read_some(models, options, advance)
-    output_type, notes = read.items.output_type, _account(models, read)
-    task_ids = [id for id in models.task_ids if id in models.required or read.forecasts[id].count()]
-    laid = lay_out(read.rows, read.items)
-    forecasts = read.forecasts[laid.origin[FORECAST].unique(maintain_order=True)]
-    events = forecasts.select(task_ids).unique(maintain_order=True)
-    numbered = read.forecasts.join(
-        events.with_row_index(EVENT), task_ids, "left", nulls_equal=True, maintain_order="left"
-    )
-    event = numbered[EVENT].gather(laid.origin[FORECAST])
+    truth = read_truth(folder.root, options.truth)
+    read = _read(folder, options, options.output_type or "quantile", advance)
+    output_type, target_id = read.output_type, folder.config.target_id
+    forecasts = pl.concat(model.forecasts for model in read.models)
+    task_ids = [id for id in folder.task_ids if id in folder.required or forecasts[id].count()]
+    event, first = number_keys(first_alike(forecasts, task_ids))
+    events = forecasts[task_ids][first]
 
-    target_id = read.choice.target_id
     targets = sorted(set(events[target_id].drop_nulls())) if target_id in events else []
-    of_targets = f" for {listed(targets, 8)}" if targets else ""
-    who = counted(forecasts[MODEL].n_unique(), "model")
-    notes.insert(
-        0, f"Read {counted(len(forecasts), f'{output_type} forecast')} by {who}{of_targets}."
-    )
+    what = counted(len(forecasts), f"{output_type} forecast")
+    who = counted(sum(len(model.sizes) > 0 for model in read.models), "model")
+    notes = [f"Read {what} by {who}{f' for {listed(targets, 8)}' if targets else ''}.", *read.notes]
     if len(targets) > 1:
         notes.append(f"One board mixes all targets: choose one with tag={target_id}:NAME.")
     if rule := POINT_RULES.get(output_type):
         notes.append(f"The rule that rewards an honest {output_type} is rule={rule}.")
-    categories = _categories(models, read, targets, options, notes)
-    outcomes = _outcomes(truth, events, read, notes)
+    categories = _categories(folder.config, read, targets, options, notes)
+    outcomes = _outcomes(truth, events, target_id, read, notes)
 
-    described, naming = _describe(models, events, output_type)
+    laid = lay_out(read.models, output_type)
+    origin = forecasts[[FILE, LINE]].hstack([pl.Series(EVENT, event)])[laid.forecast]
+    described, naming = _describe(folder, events, output_type)
     described = described.with_columns(
         outcome=outcomes[OUTCOME].cast(pl.String).cast(pl.Categorical)
     )
-    entrant = read.forecasts[MODEL].cast(pl.Categorical).gather(laid.origin[FORECAST])
+    entrant = forecasts[MODEL].cast(pl.Categorical).gather(laid.forecast).alias("entrant")
     data = io.BytesIO()
-    table = laid.columns.hstack([entrant.alias("entrant"), *described[event]])
+    table = laid.columns.hstack([entrant, *described[origin[EVENT]]])
     table.write_parquet(data, compression="lz4", statistics=False)
     passed = options.model_dump(include={"reason", "on_error", "dry_run"}, exclude_unset=True)
     ordered = {"categories": categories} if categories else {}
     import_options = ImportOptions.model_validate(laid.options | naming | ordered | passed)
-    origin = laid.origin.with_columns(event)
     return Hub(
-        data.getvalue(), import_options, notes, read.faults.listed, models, origin, truth, outcomes
+        data.getvalue(), import_options, notes, read.skipped, folder, origin, truth, outcomes
     )
 
 
-def _read_some(models: Models, options: HubOptions, advance: Callable[[int], None]) -> Read:
-    """Read the output type that was asked for, or else the first that the hub has."""
-    read = _read(models, options, options.output_type or "quantile", advance)
-    others = sorted(read.choice.left_out.get(TYPE, ()))
+def _read(
+    folder: Folder, options: HubOptions, output_type: str, advance: Callable[[int], None]
+) -> Read:
+    """Read this output type or, if none was asked for and it is absent, the first that is there."""
+    choice, models = Choice(folder, options, output_type), list[Model]()
+    read = partial(read_model, folder, choice=choice, skip=options.on_error == "skip")
+    with ThreadPoolExecutor(READERS) as pool:
+        for files, model in zip(folder.models.values(), pool.map(read, folder.models), strict=True):
+            models.append(model)
+            advance(len(files))
+    tally = pl.concat([model.tally for model in models], rechunk=True)
+    choice.check(tally)
+    skipped = [problem for model in models for problem in model.skipped][:MAX_LISTED]
+    if any(len(model.sizes) for model in models):
+        return Read(output_type, models, choice.notes(tally) + _account(folder, models), skipped)
+
+    others = choice.other_types(tally)
     usable = [each for each in get_args(OutputType) if each in others]
-    if read.forecasts.is_empty() and usable and not options.output_type:
-        read = _read(models, options, usable[0], advance)
-    if len(read.rows):
-        return read
-    if read.faults.listed:
-        raise Invalid.of(read.faults.listed, read.faults.count)
-    if read.forecasts.is_empty() and others:
-        message = f"no chosen forecast is of type {read.items.output_type}, only {listed(others)}"
+    if usable and not options.output_type:
+        return _read(folder, options, usable[0], advance)
+    if skipped:
+        raise Invalid.of(skipped)
+    if others:
+        message = f"no chosen forecast is of type {output_type}, only {listed(others)}"
         raise Invalid.at("output_type", message)
     raise Invalid("no forecast with a value meets all the conditions")
 
 
-def _read(
-    models: Models, options: HubOptions, output_type: str, advance: Callable[[int], None]
-) -> Read:
-    choice, faults = Choice(models, options, output_type), Faults(options.on_error == "skip")
-    declared = {name for names in models.config.categories.values() for name in names or ()}
-    items = Items(output_type, declared if output_type == "pmf" else set())
-    forecasts, rows, count, blanks = [], [], 0, 0
-    each_model = read_models(models, choice, faults)
-    for files, (own, own_rows) in zip(models.files.values(), each_model, strict=True):
-        if blank := own_rows[VALUE].null_count():
-            blanks, own_rows = blanks + blank, own_rows.drop_nulls(VALUE)
-        own_rows = checked_rows(models, own_rows, items, faults)
-        forecasts.append(own)
-        rows.append(own_rows.with_columns(pl.col(FORECAST) + count))
-        count += len(own)
-        advance(len(files))
-    choice.check()
-    return Read(pl.concat(forecasts), pl.concat(rows), items, choice, faults, blanks)
-
-
-def _account(models: Models, read: Read) -> list[str]:
-    notes = read.choice.notes()
-    if read.blanks:
-        notes.append(f"Left out {counted(read.blanks, 'row')} with no value.")
-    if absent := sorted(set(models.files) - set(read.forecasts[MODEL].unique())):
+def _account(folder: Folder, models: list[Model]) -> list[str]:
+    notes = []
+    if blanks := sum(model.blanks for model in models):
+        notes.append(f"Left out {counted(blanks, 'row')} with no value.")
+    named = zip(folder.models, models, strict=True)
+    if absent := sorted(name for name, model in named if not len(model.sizes)):
         notes.append(f"No forecast was chosen from {listed(absent, 8)}.")
-    if models.other_files:
-        notes.append(f"Left out files that are no model's table: {listed(models.other_files, 3)}.")
-    if models.other_columns:
-        notes.append(
-            f"Left out columns that are not task ids: {listed(sorted(models.other_columns))}."
-        )
+    if folder.other_files:
+        notes.append(f"Left out files that are no model's table: {listed(folder.other_files, 3)}.")
+    if columns := sorted({column for model in models for column in model.other_columns}):
+        notes.append(f"Left out columns that are not task ids: {listed(columns)}.")
     return notes
 
 
 def _describe(
-    models: Models, events: pl.DataFrame, output_type: str
+    folder: Folder, events: pl.DataFrame, output_type: str
 ) -> tuple[pl.DataFrame, dict[str, str]]:
     """Return the events' ids and tags, and the options that name those columns.
 
@@ -175,15 +171,15 @@ def _describe(
     ids = tags.select(event=pl.concat_str(pl.all(), separator="|", ignore_nulls=True))
     # Under its own name, a task id such as `weight` would be read as more than a tag.
     column = {name: f"t{at}" for at, name in enumerate(tags.columns)}
-    shared = [id for id in (*(models.config.target_ids or ["target"]), "location") if id in column]
+    shared = [id for id in (*(folder.config.target_ids or ["target"]), "location") if id in column]
     options = {
         "tags": ",".join(f"{name}:{each}" for name, each in column.items()),
-        "cluster": column.get(models.round_id, ""),
+        "cluster": column.get(folder.round_id, ""),
         "reference_class": ",".join(column[id] for id in shared),
     }
     described = ids.hstack(tags.rename(column)).cast(pl.Categorical)
-    if models.round_id in events:
-        described = described.hstack(_closes(events, models.round_id))
+    if folder.round_id in events:
+        described = described.hstack(_closes(events, folder.round_id))
     return described, {name: value for name, value in options.items() if value}
 
 
@@ -196,14 +192,14 @@ def _closes(events: pl.DataFrame, round_id: str) -> pl.DataFrame:
 
 
 def _categories(
-    models: Models, read: Read, targets: list[str], options: HubOptions, notes: list[str]
+    config: Config, read: Read, targets: list[str], options: HubOptions, notes: list[str]
 ) -> str | None:
     """Return a pmf's categories, if they have an order."""
-    if options.categories and read.items.output_type != "pmf":
+    if options.categories and read.output_type != "pmf":
         raise Invalid.at("categories", "goes with output_type=pmf")
-    if options.categories or read.items.output_type != "pmf":
+    if options.categories or read.output_type != "pmf":
         return options.categories
-    declared = models.config.categories
+    declared = config.categories
     orders = {tuple(declared.get(name, declared.get("")) or ()) for name in targets or declared}
     if len(orders) > 1:
         why = f"choose one of {listed(targets)}, since their categories differ"
@@ -211,7 +207,7 @@ def _categories(
     order = orders.pop() if orders else ()
     if any("," in name for name in order):
         notes.append("The categories are unordered, since a name has a comma in it.")
-    elif not set(order) & set(read.items.numbers):
+    elif not set(order) & read.items:
         notes.append(f"{TASKS} gives the categories no order. For rps, give categories=.")
     else:
         notes.append(f"The categories run in the order of {TASKS}: {listed(order, 12)}.")
@@ -220,16 +216,16 @@ def _categories(
 
 
 def _outcomes(
-    truth: Truth | None, events: pl.DataFrame, read: Read, notes: list[str]
+    truth: Truth | None, events: pl.DataFrame, target_id: str, read: Read, notes: list[str]
 ) -> pl.DataFrame:
     """Return a row for each event, with its OUTCOME, if any, and where the truth gives that."""
     every = events.with_row_index(EVENT)
     if truth is None:
         notes.append(f"The hub has no {TARGET_DATA}, so no event is resolved. Give truth=.")
         return every.select(EVENT, pl.lit(None, pl.String).alias(OUTCOME))
-    found, shared = join_truth(truth, events, read.items.output_type, set(read.items.numbers))
+    found, shared = join_truth(truth, events, read.output_type, read.items)
     outcomes = every.select(EVENT).join(found, EVENT, "left", maintain_order="left")
-    observed, target_id = outcomes[OUTCOME].is_not_null(), read.choice.target_id
+    observed = outcomes[OUTCOME].is_not_null()
     if target_id in events and target_id not in shared:
         targets = sorted(set(events[target_id].filter(observed).drop_nulls()))
         if len(targets) > 1:

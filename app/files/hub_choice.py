@@ -1,72 +1,78 @@
 """Which of a hub's forecasts are imported, and an account of those that are not."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
+from typing import NamedTuple
 
-import numpy as np
 import polars as pl
 
-from app.files.hub_models import MODEL, ROWS, TYPE, Models
+from app.files.hub_folder import MODEL, TYPE, Folder
 from app.files.hub_tables import Spellings
+from app.files.selection import split_condition
 from app.files.table import counted, listed, plain, quoted
 from app.model.errors import Invalid
 from app.model.hub_options import HubOptions
 
-MOST_NAMED = 8
+ROWS = "row count"
+
+
+class Condition(NamedTuple):
+    option: str
+    column: str
+    values: list[str]
+
+    @property
+    def met(self) -> pl.Expr:
+        return pl.col(self.column).fill_null("").is_in(self.values) != (self.option == "exclude")
 
 
 class Choice:
-    """Call it on each model's forecasts. A row left out is counted under its first cause."""
+    """A tally counts the ROWS of each combination of values in the `columns` that it goes by."""
 
-    def __init__(self, models: Models, options: HubOptions, output_type: str) -> None:
-        self.models = models
-        self.target_id = next(iter(models.config.target_ids), "target")
-        targets = [f"{self.target_id}:{target}" for target in options.target]
-        self.conditions = [
+    def __init__(self, folder: Folder, options: HubOptions, output_type: str) -> None:
+        self.folder, self.output_type = folder, output_type
+        targets = [f"{folder.config.target_id}:{target}" for target in options.target]
+        self.asked = [
             *self._conditions("target", targets),
             *self._conditions("where", options.where),
             *self._conditions("exclude", options.exclude),
-            ("output_type", TYPE, [output_type]),
         ]
-        self.seen: dict[str, set[str]] = defaultdict(set)
-        self.left_out: dict[str, Counter[str]] = defaultdict(Counter)
+        self.conditions = [*self.asked, Condition("output_type", TYPE, [output_type])]
+        self.columns = list(dict.fromkeys(each.column for each in self.conditions))
+        self.met = pl.all_horizontal(each.met for each in self.conditions)
 
-    def _conditions(self, option: str, given: Sequence[str]) -> list[tuple[str, str, list[str]]]:
-        columns, wanted = [MODEL, *self.models.task_ids], defaultdict(list)
+    def _conditions(self, option: str, given: Sequence[str]) -> list[Condition]:
+        columns, wanted = [MODEL, *self.folder.task_ids], defaultdict(list)
         for condition in given:
-            name, colon, value = condition.partition(":")
-            if not colon:
-                raise Invalid.at(option, f"{quoted(condition)} must be column:value")
+            name, value = split_condition(condition, option)
             if (column := plain(name)) not in columns:
                 why = f"there is no column {quoted(name)}; choose by {listed(columns)}"
                 raise Invalid.at(option, why)
-            spell = Spellings(column, self.models.config.values.get(column, ()))
+            spell = Spellings(column, self.folder.config.values.get(column, ()))
             wanted[column].append(spell(value) or "")
-        return [(option, column, values) for column, values in wanted.items()]
+        return [Condition(option, column, values) for column, values in wanted.items()]
 
-    def __call__(self, forecasts: pl.DataFrame) -> pl.Series:
-        kept = pl.Series(np.ones(len(forecasts), dtype=bool))
-        for option, column, values in self.conditions:
-            cells = forecasts[column].fill_null("")
-            self.seen[column].update(cells.unique())
-            passes = cells.is_in(values) != (option == "exclude")
-            if (dropped := kept & ~passes).any():
-                rows = pl.DataFrame([cells, forecasts[ROWS]]).filter(dropped)
-                self.left_out[column].update(dict(rows.group_by(column).sum().iter_rows()))
-            kept &= passes
-        return kept
-
-    def check(self) -> None:
+    def check(self, tally: pl.DataFrame) -> None:
         """Refuse a value that no file has, since it is most likely a typing error."""
-        for option, column, values in self.conditions[:-1]:
-            declared = self.models.config.values.get(column, set())
-            if unknown := [v for v in values if v not in self.seen[column] | declared]:
-                held = listed(sorted(self.seen[column]), 20)
+        for option, column, values in self.asked:
+            seen = set(tally[column].fill_null(""))
+            declared = self.folder.config.values.get(column, set())
+            if unknown := [value for value in values if value not in seen | declared]:
+                held = listed(sorted(seen), 20)
                 raise Invalid.at(option, f"no {column} is {listed(unknown)}; the hub has {held}")
 
-    def notes(self) -> list[str]:
-        return [
-            f"Left out {counted(counts.total(), 'row')} whose {column} is "
-            f"{listed(sorted(counts), MOST_NAMED)}."
-            for column, counts in self.left_out.items()
-        ]
+    def other_types(self, tally: pl.DataFrame) -> list[str]:
+        """Return the output types that meet the conditions, unless this one is among them."""
+        types = set(tally.filter(True, *(each.met for each in self.asked))[TYPE].fill_null(""))
+        return [] if self.output_type in types else sorted(types)
+
+    def notes(self, tally: pl.DataFrame) -> list[str]:
+        """Count each row that was left out under its first cause."""
+        notes = []
+        for each in self.conditions:
+            if len(out := tally.filter(~each.met)):
+                rows = counted(int(out[ROWS].sum()), "row")
+                values = listed(sorted(set(out[each.column].fill_null(""))), 8)
+                notes.append(f"Left out {rows} whose {each.column} is {values}.")
+            tally = tally.filter(each.met)
+        return notes

@@ -28,6 +28,14 @@ class Config:
     target_ids: list[str] = field(default_factory=list)
     categories: dict[str, list[str] | None] = field(default_factory=dict)
 
+    @property
+    def target_id(self) -> str:
+        return next(iter(self.target_ids), "target")
+
+    @property
+    def category_names(self) -> set[str]:
+        return {name for names in self.categories.values() for name in names or ()}
+
 
 def read_config(folder: Path) -> Config:
     config = Config()

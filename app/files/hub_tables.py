@@ -28,14 +28,15 @@ _PADDING = re.compile(r"(?<=^\d{4}-\d\d-\d\d)[T ]00:00:00(\.0+)?(Z|\+00:?00)?$")
 _WHOLE = re.compile(r"^(-?[0-9]+)\.0+$")
 
 
-def tables_in(folder: Path) -> tuple[list[Path], list[Path]]:
-    """Return the tables anywhere below a folder, and the other files that are not hidden."""
+def tables_in(folder: Path) -> tuple[list[str], list[str]]:
+    """Return the relative paths of the tables below a folder, and of other files not hidden."""
     files = []
     for parent, folders, names in os.walk(folder, followlinks=True):
         folders[:] = sorted(name for name in folders if not name.startswith("."))
-        files += [Path(parent, name) for name in sorted(names) if not name.startswith(".")]
-    others = [path for path in files if path.suffix.lower() not in SUFFIXES]
-    return [path for path in files if path.suffix.lower() in SUFFIXES], others
+        within = "".join(f"{part}/" for part in Path(parent).relative_to(folder).parts)
+        files += [within + name for name in sorted(names) if not name.startswith(".")]
+    others = [name for name in files if not name.lower().endswith(SUFFIXES)]
+    return [name for name in files if name.lower().endswith(SUFFIXES)], others
 
 
 def place(name: str, line: int) -> str:
@@ -65,6 +66,12 @@ def header_of(data: bytes) -> bytes:
     return data[: data.find(b"\n", 0, LONGEST_HEADER) + 1]
 
 
+def columns_of(data: bytes, name: str) -> list[str]:
+    header = header_of(data)
+    frame = read_together({0: header}, name)
+    return (read_frame(data, name, 0) if frame is None else frame).columns
+
+
 def read_together(files: Mapping[int, bytes], name: str) -> pl.DataFrame | None:
     """Read CSV files of one folder and one header at a stroke. `files` are keyed by FILE.
 
@@ -76,24 +83,24 @@ def read_together(files: Mapping[int, bytes], name: str) -> pl.DataFrame | None:
     names = _NAME.findall(header.decode())
     if not set(names) & set(VALUES) or len(set(names)) < len(names):
         return None
-    ended = [data if data.endswith(b"\n") else data + b"\n" for data in files.values()]
-    heights = [np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")) - 1 for data in ended]
-    text = b"".join([header, *(memoryview(data)[len(header) :] for data in ended)])
-    frame = _parse(text, dict.fromkeys(set(names) & set(VALUES), pl.Float64))
-    frame = _parse(text, {}) if frame is None else frame
+    texts = [data if data.endswith(b"\n") else data + b"\n" for data in files.values()]
+    heights = [np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n")) - 1 for text in texts]
+    frame = _parse(texts, dict.fromkeys(set(names) & set(VALUES), pl.Float64))
+    frame = _parse(texts, {}) if frame is None else frame
     if frame is None or len(frame) != sum(heights):
         return None
     # polars fills out a short line with nulls, and says nothing.
-    if frame[names[-1]].has_nulls() and text.count(b",") != (len(names) - 1) * (len(frame) + 1):
+    commas = (len(names) - 1) * (len(frame) + len(texts))
+    if frame[names[-1]].has_nulls() and sum(text.count(b",") for text in texts) != commas:
         return None
     file = np.repeat(np.array(list(files), dtype=np.uint32), heights)
     line = np.concatenate([np.arange(2, height + 2, dtype=np.uint32) for height in heights])
     return _with_partitions(frame.hstack([pl.Series(FILE, file), pl.Series(LINE, line)]), name)
 
 
-def _parse(text: bytes, types: Mapping[str, type[pl.DataType]]) -> pl.DataFrame | None:
+def _parse(texts: list[bytes], types: Mapping[str, type[pl.DataType]]) -> pl.DataFrame | None:
     try:
-        return pl.read_csv(text, infer_schema=False, schema_overrides=types)
+        return pl.scan_csv(texts, infer_schema=False, schema_overrides=types).collect()
     except pl.exceptions.PolarsError:
         return None
 
@@ -173,8 +180,12 @@ class Spellings:
         text = _WHOLE.sub(r"\1", _PADDING.sub("", text))
         return self.padded.get(text.lstrip("0"), text) if _DIGITS.fullmatch(text) else text
 
-    def of(self, cells: pl.Series) -> pl.Series:
-        changes = {
-            text: spelt for text in cells.unique().drop_nulls() if (spelt := self(text)) != text
-        }
-        return cells.replace(changes) if changes else cells
+
+def respelt(frame: pl.DataFrame, known: Mapping[str, Collection[str]]) -> pl.DataFrame:
+    """Give each of these columns its `Spellings`."""
+    distinct = frame.select(pl.col(list(known)).unique().implode()).row(0, named=True)
+    for column, texts in distinct.items():
+        spell = Spellings(column, known[column])
+        if changes := {t: spelt for t in texts if t is not None and (spelt := spell(t)) != t}:
+            frame = frame.with_columns(pl.col(column).replace(changes))
+    return frame

@@ -5,16 +5,16 @@ from pathlib import Path
 
 import polars as pl
 
-from app.files.hub_models import ITEM, TYPE
+from app.files.hub_folder import ITEM, TYPE
 from app.files.hub_tables import (
     FILE,
     LINE,
     SUFFIXES,
     VALUES,
-    Spellings,
     numbers,
     place,
     read_frame,
+    respelt,
     tables_in,
 )
 from app.files.table import listed, quoted
@@ -47,13 +47,13 @@ def read_truth(folder: Path, given: str | None) -> Truth | None:
     if path is None:
         return None
     name = given or path.relative_to(folder).as_posix()
-    paths = tables_in(path)[0] if path.is_dir() else [path]
-    if not paths:
+    tables = tables_in(path)[0] if path.is_dir() else [""]
+    if not tables:
         raise Invalid.at(name, "holds no CSV or Parquet file")
-    files = [(Path(name) / each.relative_to(path)).as_posix() for each in paths]
+    files = [(Path(name) / table).as_posix() for table in tables]
     frames = []
-    for number, (each, file) in enumerate(zip(paths, files, strict=True)):
-        frame = read_frame(each.read_bytes(), file, number)
+    for number, (table, file) in enumerate(zip(tables, files, strict=True)):
+        frame = read_frame((path / table).read_bytes(), file, number)
         value = next((column for column in VALUES if column in frame), None)
         if value is None:
             found = listed(column for column in frame.columns if column not in (FILE, LINE))
@@ -68,11 +68,11 @@ def _own_truth(folder: Path) -> Path | None:
         for suffix in (*SUFFIXES, ""):
             if (root / (name + suffix)).exists():
                 return root / (name + suffix)
-    tables = [path for path in tables_in(root)[0] if path.parent == root]
+    tables = [name for name in tables_in(root)[0] if "/" not in name]
     if len(tables) > 1:
-        names = listed(path.name for path in tables)
+        names = listed(tables)
         raise Invalid.at("truth", f"name the file of outcomes, since {TARGET_DATA} has {names}")
-    return tables[0] if tables else None
+    return root / tables[0] if tables else None
 
 
 def join_truth(
@@ -94,9 +94,9 @@ def join_truth(
     ):
         why = f"has dates, and the forecasts no target_end_date: give it {listed(events.columns)}"
         raise Invalid.at(truth.name, why)
-    spelt = [Spellings(id, set(events[id].drop_nulls())).of(rows[id]) for id in shared]
+    rows = respelt(rows, {id: set(events[id].drop_nulls().unique()) for id in shared})
     numbered = events.select(shared).with_row_index(EVENT)
-    rows = rows.with_columns(spelt).join(numbered, shared, nulls_equal=True, maintain_order="left")
+    rows = rows.join(numbered, shared, nulls_equal=True, maintain_order="left")
     if "as_of" in rows:
         rows = _latest(truth, rows)
     rows = _categories(rows, categories) if output_type == "pmf" else _numbers(truth, rows)
@@ -126,7 +126,7 @@ def _of_type(rows: pl.DataFrame, output_type: str) -> pl.DataFrame:
 
 
 def _latest(truth: Truth, rows: pl.DataFrame) -> pl.DataFrame:
-    as_of = Spellings("as_of", ()).of(rows["as_of"])
+    as_of = respelt(rows, {"as_of": ()})["as_of"]
     if len(odd := rows.filter(~as_of.str.contains(r"^\d{4}-\d\d-\d\d"))):
         row = odd.row(0, named=True)
         raise Invalid.at(truth.place(row), f"as_of {quoted(row['as_of'])} is not as in 2025-01-31")
@@ -144,10 +144,9 @@ def _numbers(truth: Truth, rows: pl.DataFrame) -> pl.DataFrame:
 
 def _categories(rows: pl.DataFrame, categories: set[str]) -> pl.DataFrame:
     """Oracle output has 1 beside the category that occurred. A time series may name it."""
-    spell = Spellings(ITEM, categories)
     if ITEM in rows:
-        rows = rows.filter(numbers(rows[OUTCOME])[0] == 1)
-        return rows.with_columns(spell.of(rows[ITEM]).alias(OUTCOME))
-    named = spell.of(rows[OUTCOME].cast(pl.String))
+        rows = rows.filter(numbers(rows[OUTCOME])[0] == 1).with_columns(pl.col(ITEM).alias(OUTCOME))
+        return respelt(rows, {OUTCOME: categories})
+    rows = respelt(rows.cast({OUTCOME: pl.String}), {OUTCOME: categories})
     # A series of counts says nothing of categories.
-    return rows.with_columns(named) if categories & set(named) else rows.clear()
+    return rows if categories & set(rows[OUTCOME]) else rows.clear()

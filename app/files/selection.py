@@ -14,13 +14,18 @@ from app.scoring.arrays import Ints
 _WHOLE = r"^(-?[0-9]+)\.0+$"
 
 
+def split_condition(condition: str, option: str) -> tuple[str, str]:
+    name, colon, value = condition.partition(":")
+    if not colon:
+        raise Invalid.at(option, f"{quoted(condition)} must be column:value")
+    return name, value
+
+
 def chosen_rows(table: Table, header: Header, where: Sequence[str]) -> Ints:
     """Return the rows that meet the conditions. One column's values are alternatives."""
     wanted: dict[int, list[str]] = {}
     for condition in where:
-        name, colon, value = condition.partition(":")
-        if not colon:
-            raise Invalid.at("where", f"{quoted(condition)} must be column:value")
+        name, value = split_condition(condition, "where")
         wanted.setdefault(header.find(name, "where"), []).append(normalize("NFC", value.strip()))
     keep = np.ones(table.height, dtype=bool)
     for column, values in wanted.items():
