@@ -124,15 +124,30 @@ def test_no_shared_events_and_no_events(tournament):
     assert all(each["n"] == 0 and each["notes"] for each in reports(tournament, tag="no:such"))
 
 
-@pytest.mark.parametrize(("b", "difference"), [(0.5, "Infinity"), (1, None)])
-def test_infinite_scores(tournament, b, difference):
+@pytest.mark.parametrize(
+    ("b", "difference", "verdict"), [(0.5, "Infinity", "b"), (1, None, "undecided")]
+)
+def test_infinite_scores(tournament, b, difference, verdict):
     play(tournament, Y, {"a": [1, *P[1:]], "b": [b, *P[1:]]})
     diagnosed, repaired, _, compared = reports(tournament, rule="log")
     assert (diagnosed["mean"], diagnosed["diagnosis"]) == ("Infinity", None)
-    assert (compared["difference"], compared["verdict"]) == (difference, "undecided")
+    assert (compared["difference"], compared["verdict"]) == (difference, verdict)
     assert (repaired["gain_low"], repaired["advice"]) == (None, "undecided")
     assert diagnosed["notes"] and repaired["notes"] and compared["notes"]
     assert reports(tournament, rule="log", floor=0.01)[0]["diagnosis"]
+
+
+@pytest.mark.parametrize(
+    ("events", "board", "verdicts"), [(10, "worse", ["b", "a"]), (9, "too_few", ["too_few"] * 2)]
+)
+def test_one_infinite_score_loses_a_comparison_as_it_does_on_the_board(
+    tournament, events, board, verdicts
+):
+    play(tournament, [1] * events, {"sure": [0] + [1] * (events - 1), "meek": [0.5] * events})
+    assert rows(tournament, rule="log", reference="meek")["sure"]["verdict"] == board
+    pairs = [{"a": "sure", "b": "meek"}, {"a": "meek", "b": "sure"}]
+    found = [get(tournament, "comparison", rule="log", **pair) for pair in pairs]
+    assert [each["verdict"] for each in found] == verdicts
 
 
 @pytest.mark.parametrize(

@@ -1,14 +1,14 @@
 """Is one forecaster really better than another? Diebold and Mariano's test, on shared events."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
 from app.evaluation.record import Record
+from app.evaluation.reports.evidence import timing_notes, too_few_note
 from app.evaluation.reports.murphy_diagram import MurphyPoint, Side, murphy_diagram
-from app.evaluation.reports.sample import LAST_FORECASTS, Sample, part
 from app.evaluation.uncertainty import MIN_OBSERVATIONS
 from app.model.fields import Score, defined
 from app.scoring.arrays import Floats
@@ -47,56 +47,52 @@ def comparison(a: Record, b: Record, *, lags: int = 0) -> Comparison:
     """
     _, in_a, in_b = np.intersect1d(a.pairs.event, b.pairs.event, return_indices=True)
     by_cutoff = np.argsort(in_a)
-    a, b = part(a, in_a[by_cutoff]), part(b, in_b[by_cutoff])
+    a, b = a[in_a[by_cutoff]], b[in_b[by_cutoff]]
     if not len(a):
         return Comparison(a.rule.name, 0, 0, lags, notes=["The two share no scored event."])
-    sample, diagram = Sample.of(a), murphy_diagram(a, b)
     with np.errstate(invalid="ignore"):
         differences = a.score - b.score
     # Scores that agree up to rounding must not add up to a tiny but consistent lead.
     differences[np.abs(differences) <= 1e-13 * np.minimum(np.abs(a.score), np.abs(b.score))] = 0
-    difference = sample.mean(differences)
-    notes = list(diagram.notes)
-    if a.time_averaged:
-        notes.append(LAST_FORECASTS.format("the Murphy diagram and dominates use"))
-    needed = max(MIN_OBSERVATIONS, 2 * lags + 2)
-    enough = sample.observations >= needed
-    if not enough:
-        notes.append(
-            f"A verdict needs {needed:,} shared observations, a cluster counting as one, "
-            f"and these two have {sample.observations:,}."
-        )
-    found = Comparison(
+    difference, diagram = a.mean(differences), murphy_diagram(a, b)
+    notes = diagram.notes + timing_notes(a, "the Murphy diagram and dominates use")
+
+    se = margin = p_value = np.nan
+    if not np.isfinite(difference):
+        notes.append("An infinite score has no standard error: use another rule, or floor=.")
+    elif a.observations >= 2 * lags + 2:
+        totals = np.bincount(a.observation, a.unit_weight * (differences - difference)) / len(a)
+        se, tapered = _standard_error(totals.astype(np.float64), lags)
+        if tapered:
+            notes.append("The lags gave no positive variance, so they have Bartlett's weights.")
+
+    verdict: Verdict = "undecided"
+    if a.observations < (needed := max(MIN_OBSERVATIONS, 2 * lags + 2)):
+        verdict = "too_few"
+        notes.append(too_few_note("A verdict", needed, a.observations))
+    else:
+        freedom = a.observations - 1
+        margin = float(stdtrit(freedom, 0.975)) * se
+        p_value = float(2 * stdtr(freedom, -abs(difference) / se)) if se else float(difference == 0)
+        if np.isinf(difference) or abs(difference) > margin:
+            verdict = "a" if difference < 0 else "b"
+    return Comparison(
         a.rule.name,
         len(a),
-        sample.observations,
+        a.observations,
         lags,
-        defined(sample.mean(a.score)),
-        defined(sample.mean(b.score)),
-        defined(difference),
-        verdict="undecided" if enough else "too_few",
+        mean_a=defined(a.mean(a.score)),
+        mean_b=defined(a.mean(b.score)),
+        difference=defined(difference),
+        se=defined(se),
+        low=defined(difference - margin),
+        high=defined(difference + margin),
+        p_value=defined(p_value),
+        verdict=verdict,
         dominates=diagram.dominates,
         murphy_diagram=diagram.points,
         notes=notes,
     )
-    if not np.isfinite(difference):
-        note = "An infinite score allows no test: compare under another rule, or with floor=."
-        return replace(found, notes=[*notes, note])
-    if sample.observations < 2 * lags + 2:
-        return found
-
-    totals = np.bincount(sample.cluster, sample.weight * (differences - difference)) / len(sample)
-    se, tapered = _standard_error(totals.astype(np.float64), lags)
-    if tapered:
-        notes = [*notes, "The lags gave no positive variance, so they have Bartlett's weights."]
-    if not enough:
-        return replace(found, se=se, notes=notes)
-    freedom = sample.observations - 1
-    margin = float(stdtrit(freedom, 0.975)) * se
-    p_value = float(2 * stdtr(freedom, -abs(difference) / se)) if se else float(difference == 0)
-    low, high = difference - margin, difference + margin
-    verdict: Verdict = "a" if high < 0 else "b" if low > 0 else "undecided"
-    return replace(found, se=se, low=low, high=high, p_value=p_value, verdict=verdict, notes=notes)
 
 
 def _standard_error(totals: Floats, lags: int) -> tuple[float, bool]:

@@ -2,48 +2,48 @@
 
 import numpy as np
 
+from app.evaluation.record import Record
 from app.evaluation.reports.findings import Coverage, IntervalCoverage, PitBin
 from app.evaluation.reports.quantile_table import QuantileTable
-from app.evaluation.reports.sample import Sample
 from app.scoring.arrays import Floats
 from app.scoring.distributions import FAMILIES
 from app.scoring.forms import LEVEL_DECIMALS
-from app.scoring.pairs import Block, Pairs
+from app.scoring.pairs import Block
 from app.scoring.quantiles import central_interval
 
 
-def coverage(table: QuantileTable, sample: Sample) -> list[Coverage]:
+def coverage(table: QuantileTable, record: Record) -> list[Coverage]:
     return [
-        Coverage(level, sample.mean(table.y <= q), sample.mean(table.y < q))
+        Coverage(level, record.mean(table.y <= q), record.mean(table.y < q))
         for level, q in zip(table.levels, table.q.T, strict=True)
     ]
 
 
-def intervals(table: QuantileTable, sample: Sample) -> list[IntervalCoverage]:
+def intervals(table: QuantileTable, record: Record) -> list[IntervalCoverage]:
     """Return the coverage of each central interval that the levels hold, narrowest first."""
     found = []
     for low in reversed([level for level in table.levels if level < 0.5]):
         level = round(1 - 2 * low, LEVEL_DECIMALS)
         if ends := central_interval(table.levels, level):
             lower, upper = table.q[:, ends[0]], table.q[:, ends[1]]
-            inside = sample.mean((lower <= table.y) & (table.y <= upper))
-            found.append(IntervalCoverage(level, inside, sample.mean(upper - lower)))
+            inside = record.mean((lower <= table.y) & (table.y <= upper))
+            found.append(IntervalCoverage(level, inside, record.mean(upper - lower)))
     return found
 
 
-def pit(pairs: Pairs, sample: Sample, bins: int) -> tuple[list[PitBin], float]:
+def pit(record: Record, bins: int) -> tuple[list[PitBin], float]:
     """Return the histogram of the probability integral transform, and the bias.
 
     Where a forecast places its outcome only within a range of levels, the event is spread evenly
     over that range, so true forecasts give a flat histogram with no random jitter. The bias is
     1 − 2 × the mean level: 1 if the forecasts are always too high, −1 if always too low.
     """
-    low, high = pairs.map(_level_range, 2).T
+    low, high = record.pairs.map(_level_range, 2).T
     width = np.maximum(high - low, 1e-12)
-    inner = [sample.mean(np.clip((at / bins - low) / width, 0, 1)) for at in range(1, bins)]
+    inner = [record.mean(np.clip((at / bins - low) / width, 0, 1)) for at in range(1, bins)]
     shares = np.diff([0, *inner, 1]).tolist()
     histogram = [PitBin(at / bins, (at + 1) / bins, float(s)) for at, s in enumerate(shares)]
-    return histogram, 1 - sample.mean(low + high)
+    return histogram, 1 - record.mean(low + high)
 
 
 def _level_range(block: Block) -> Floats:

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from app.evaluation.record import Record
-from app.evaluation.reports.curves import Cells
-from app.evaluation.reports.sample import MIN_DIAGNOSED, Sample, binary_part, thinned
+from app.evaluation.reports.curves import Tally, thinned
+from app.evaluation.reports.evidence import MIN_DIAGNOSED, binary_part
 from app.model.fields import Score, defined
-from app.scoring.arrays import Floats
+from app.scoring.arrays import ratio
 
 
 @dataclass(frozen=True)
@@ -43,38 +43,26 @@ def decision_value(record: Record, *, cost: float, loss: float) -> DecisionValue
     record, p, notes = binary_part(record, "decision value")
     if not len(record):
         return DecisionValue(0, cost / loss, notes=notes)
-    sample = Sample.of(record)
-    cells = Cells.of(p, record.outcome, sample.weight)
-    rate = cells.base_rate
-    grid = (thinned(99) + 1) / 100
-    ratios = np.append(cost / loss, grid)
-    expense = _expenses(cells, ratios)
-    without, perfect = np.minimum(ratios, rate), ratios * rate
-    value = np.full(len(ratios), np.nan)
+    tally = Tally.of(p, record.outcome, record.unit_weight)
+    rate, grid = tally.base_rate, (thinned(99) + 1) / 100
+    threshold = np.append(cost / loss, grid)
+    # What is spent beyond foresight's expense, in units of the loss.
+    # 0.3/3 is just under 0.1, and a forecast of 0.1 is not above that threshold.
+    regret = tally.loss(threshold, rounding=1e-15) / tally.total.sum()
     with np.errstate(over="ignore"):
-        np.divide(without - expense, without - perfect, out=value, where=without > perfect)
+        value = 1 - ratio(regret, np.minimum(threshold * (1 - rate), (1 - threshold) * rate))
     if rate in (0, 1):
         notes.append("Every outcome is the same, so the base rate is perfect and value is null.")
-    if sample.observations < MIN_DIAGNOSED:
+    if record.observations < MIN_DIAGNOSED:
         notes.append(f"On fewer than {MIN_DIAGNOSED} observations, these figures are mostly luck.")
     return DecisionValue(
         len(record),
         cost / loss,
         rate,
-        loss * float(expense[0]),
+        cost * rate + loss * float(regret[0]),
         min(cost, loss * rate),
         cost * rate,
         defined(value[0]),
         list(map(ValuePoint, grid.tolist(), map(defined, value[1:]))),
         notes,
     )
-
-
-def _expenses(cells: Cells, ratios: Floats) -> Floats:
-    """Return the mean expense, in units of the loss, at each ratio of cost to loss."""
-    # 0.3/3 is just under 0.1, and a forecast of 0.1 is not above that threshold.
-    idle = np.searchsorted(cells.forecast, ratios * (1 + 1e-15), side="right")
-    total = np.append(0.0, np.cumsum(cells.total))
-    missed = np.append(0.0, np.cumsum(cells.hits))[idle]
-    expenses: Floats = (ratios * (total[-1] - total[idle]) + missed) / total[-1]
-    return expenses

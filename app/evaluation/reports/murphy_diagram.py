@@ -10,10 +10,10 @@ from typing import Literal
 import numpy as np
 
 from app.evaluation.record import Record
+from app.evaluation.reports.curves import Tally, running, thinned
 from app.evaluation.reports.quantile_table import QuantileTable, levels_of
 from app.evaluation.reports.questions import Questions
-from app.evaluation.reports.sample import Sample, kinds_in, part, thinned
-from app.scoring.arrays import Floats
+from app.scoring.arrays import Bools, Floats
 
 Side = Literal["a", "b"]
 POINTS = 201
@@ -34,50 +34,29 @@ class MurphyDiagram:
     notes: list[str]
 
 
-class _Steps:
-    """The sum of the sizes of the steps at or below a threshold."""
-
-    def __init__(self, places: Floats, sizes: Floats) -> None:
-        order = np.argsort(places)
-        self.places = places[order]
-        self.sums = np.append(0.0, np.cumsum(sizes[order]))
-
-    def at(self, threshold: Floats, side: Literal["left", "right"] = "right") -> Floats:
-        """With `side="left"`, return the sum just below each threshold."""
-        return self.sums[np.searchsorted(self.places, threshold, side=side)]
-
-
 def murphy_diagram(a: Record, b: Record) -> MurphyDiagram:
     """Compare two records of the same events. Dominance is checked at every threshold."""
-    kinds = kinds_in(a)
-    if "numeric" not in kinds:
+    if "numeric" not in a.kinds:
         return _of_probabilities(a, b)
-    if len(kinds) == 1:
+    if len(a.kinds) == 1:
         return _of_quantiles(a, b)
     return MurphyDiagram([], None, ["A Murphy diagram needs one kind of event: choose with kind=."])
 
 
 def _of_probabilities(a: Record, b: Record) -> MurphyDiagram:
     """At θ, a false alarm (p > θ) costs θ and a miss costs 1 − θ. The area is half the Brier."""
-    weight = a.weight / a.weight.sum()
-    both = Questions.of(a), Questions.of(b)
-    grid = np.arange(POINTS)[thinned(POINTS)] / (POINTS - 1)
+    first, second = _tally(a), _tally(b)
+    grid = thinned(POINTS) / (POINTS - 1)
     # The losses are linear between forecasts, so both sides of each forecast settle dominance.
-    corners = np.unique(np.concatenate([both[0].p, both[1].p, [0, 1]]))
-    shown, checked = [], []
-    for questions in both:
-        share = weight[questions.row] * questions.share
-        missed = _Steps(questions.p, share * questions.y)
-        spared = _Steps(questions.p, share * (1 - questions.y))
-        places: list[tuple[Floats, Literal["left", "right"]]]
-        places = [(grid, "right"), (corners, "right"), (corners, "left")]
-        losses = [
-            at * (spared.sums[-1] - spared.at(at, side)) + (1 - at) * missed.at(at, side)
-            for at, side in places
-        ]
-        shown.append(losses[0])
-        checked.append(np.concatenate(losses[1:]))
-    return MurphyDiagram(_points(grid, *shown), _dominant(checked[0] - checked[1]), [])
+    corners = np.concatenate([first.forecast, second.forecast, [0, 1]])
+    corners = np.append(corners, np.nextafter(corners, 0))
+    dominates = _dominant(first.loss(corners) - second.loss(corners))
+    return MurphyDiagram(_points(grid, first.loss(grid), second.loss(grid)), dominates, [])
+
+
+def _tally(record: Record) -> Tally:
+    questions = Questions.of(record)
+    return Tally.of(questions.p, questions.y, questions.weight / len(record))
 
 
 def _of_quantiles(a: Record, b: Record) -> MurphyDiagram:
@@ -90,18 +69,28 @@ def _of_quantiles(a: Record, b: Record) -> MurphyDiagram:
     usable = tables[0].usable & tables[1].usable
     if not usable.any():
         return MurphyDiagram([], None, notes)
-    weight = Sample.of(part(a, usable)).weight / np.count_nonzero(usable)
-    steps = []
-    for table in tables:
-        rows, scored = usable[table.usable], np.flatnonzero(table.shares)
+    weight = a[usable].unit_weight / np.count_nonzero(usable)
+    first, second = (_Steps(table, usable[table.usable], weight) for table in tables)
+    corners = np.sort(np.concatenate([first.places, second.places]))
+    grid = np.unique(corners[thinned(len(corners), POINTS)])
+    dominates = _dominant(first.loss(corners) - second.loss(corners))
+    return MurphyDiagram(_points(grid, first.loss(grid), second.loss(grid)), dominates, notes)
+
+
+class _Steps:
+    """The mean loss of some rows of quantiles, which steps up or down at each of `places`."""
+
+    def __init__(self, table: QuantileTable, rows: Bools, weight: Floats) -> None:
+        scored = table.scored
         q, y = table.q[rows][:, scored], table.y[rows]
         # The loss starts at the lower of quantile and outcome, and stops at the higher.
-        size = (np.array(levels)[scored] - (q > y[:, None])) * weight[:, None] / len(scored)
-        steps.append(_Steps(np.append(q, y), np.append(size, -size.sum(axis=1))))
-    corners = np.sort(np.concatenate([steps[0].places, steps[1].places]))
-    grid = np.unique(corners[thinned(len(corners), POINTS)])
-    dominates = _dominant(steps[0].at(corners) - steps[1].at(corners))
-    return MurphyDiagram(_points(grid, steps[0].at(grid), steps[1].at(grid)), dominates, notes)
+        size = (np.array(table.levels)[scored] - (q > y[:, None])) * weight[:, None] / len(scored)
+        places, sizes = np.append(q, y), np.append(size, -size.sum(axis=1))
+        order = np.argsort(places)
+        self.places, self._sums = places[order], running(sizes[order])
+
+    def loss(self, threshold: Floats) -> Floats:
+        return self._sums[np.searchsorted(self.places, threshold, side="right")]
 
 
 def _points(grid: Floats, a: Floats, b: Floats) -> list[MurphyPoint]:

@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from app.evaluation.reports.sample import SEED, Sample
-from app.scoring.arrays import Bools, Floats, Ints
+from app.evaluation.record import Record
+from app.scoring.arrays import Floats, Ints
 
+SEED = 1950
 # With R redraws, R + 1 a multiple of 20, a statistic that is just one more of them exceeds the
 # (R + 1)/20-th largest exactly 5% of the time. So fewer redraws cost power, never validity.
 RESAMPLES = (199, 99, 39, 19)
@@ -25,12 +26,7 @@ def percentiles(draws: Floats) -> tuple[Floats, Floats]:
     return ordered[tail - 1], ordered[-tail]
 
 
-def exceeds(value: float, noise: float, scale: float) -> bool:
-    """Say whether a term is above its noise by more than the rounding of a score of this size."""
-    return value > noise + 1e-10 * scale
-
-
-def uniforms(sample: Sample, dependence: float, count: int) -> Iterator[Floats]:
+def uniforms(record: Record, dependence: float, count: int) -> Iterator[Floats]:
     """Yield `count` draws of one uniform number for each event.
 
     Two events of a cluster get the very same number with probability `dependence`, and otherwise
@@ -39,15 +35,15 @@ def uniforms(sample: Sample, dependence: float, count: int) -> Iterator[Floats]:
     generator = np.random.default_rng(SEED)
     joins = np.sqrt(dependence)
     for _ in range(count):
-        own = generator.random(len(sample))
+        own = generator.random(len(record))
         if dependence:
-            shared = generator.random(sample.observations)[sample.cluster]
-            own = np.where(generator.random(len(sample)) < joins, shared, own)
+            shared = generator.random(record.observations)[record.observation]
+            own = np.where(generator.random(len(record)) < joins, shared, own)
         yield own
 
 
 def dependence(
-    sample: Sample,
+    record: Record,
     surprise: Floats,
     redrawn: Callable[[Floats], Floats],
     *,
@@ -60,7 +56,7 @@ def dependence(
     numbers. Surprises are compared where `together` is equal. Treating every cluster as one toss
     instead would hide real miscalibration whenever a cluster's events are only loosely related.
     """
-    if not sample.clustered:
+    if not record.clustered:
         return 0.0
     others = np.bincount(together, weight)[together] - weight
 
@@ -70,12 +66,7 @@ def dependence(
         return np.array([products, (weighted * values) @ others])
 
     seen = agreement(surprise)
-    most = np.sum([agreement(redrawn(u)) for u in uniforms(sample, 1, _TRIAL_DRAWS)], axis=0)
+    most = np.sum([agreement(redrawn(u)) for u in uniforms(record, 1, _TRIAL_DRAWS)], axis=0)
     if min(seen[1], most[0], most[1]) <= 0:
         return 1.0
     return float(np.clip((seen[0] / seen[1]) / (most[0] / most[1]), 0, 1))
-
-
-def within(u: Floats, start: Floats, width: Floats) -> Bools:
-    """Mark the uniform numbers that fall in their stretch of the unit interval."""
-    return (start <= u) & (u < start + width)

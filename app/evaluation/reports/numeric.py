@@ -8,10 +8,10 @@ from scipy.special import ndtri
 
 from app.evaluation.record import Record
 from app.evaluation.reports import coverage, noise
-from app.evaluation.reports.findings import CorpTerms, Diagnostics, diagnose
+from app.evaluation.reports.diagnosis import diagnose
+from app.evaluation.reports.findings import CorpTerms, Diagnostics
 from app.evaluation.reports.quantile_fit import QuantileFit
 from app.evaluation.reports.quantile_table import QuantileTable, levels_of
-from app.evaluation.reports.sample import SEED, Sample, part
 from app.model.fields import defined
 from app.scoring.arrays import Floats
 
@@ -30,59 +30,57 @@ MISLABELLED = (
 def numeric_diagnostics(record: Record, bins: int) -> Diagnostics:
     table = QuantileTable.of(record, levels_of(record))
     if not table.usable.any():
-        observations = Sample.of(record).observations
         advice = "No forecast can be read as quantiles, so there is no diagnosis."
-        return Diagnostics(len(record), observations, "numeric", advice=advice, notes=table.notes)
-    usable = part(record, table.usable)
-    sample = Sample.of(usable)
-    notes = list(table.notes)
+        counts = len(record), record.observations
+        return Diagnostics(*counts, "numeric", advice=advice, notes=table.notes)
+    usable, notes = record[table.usable], list(table.notes)
 
-    some, some_sample = _affordable(table, usable)
-    tested = _with_noise(some, some_sample)
+    some, its_record = _affordable(table, usable)
+    tested = _with_noise(some, its_record)
     varied = bool(table.y.min() < table.y.max())
-    diagnosis, advice, more = diagnose(tested, some_sample.observations, varied=varied)
+    diagnosis, advice, more = diagnose(tested, its_record.observations, varied=varied)
     terms = tested
     if some is not table:
-        score, mcb, dsc, unc = map(defined, _decomposer(table, sample)(table.y))
+        score, mcb, dsc, unc = map(defined, _decomposer(table, usable)(table.y))
         terms = CorpTerms(table.rule, score, mcb, dsc, unc)
         notes.append(
             f"The record is too large to redraw, so the noise levels are null. The diagnosis "
             f"rests on a seeded choice of {len(some.y):,} events at {len(some.levels)} levels."
         )
-    histogram, bias = coverage.pit(usable.pairs, sample, bins)
+    histogram, bias = coverage.pit(usable, bins)
     return Diagnostics(
         len(record),
-        sample.observations,
+        usable.observations,
         kind="numeric",
         diagnosis=diagnosis,
         advice=MISLABELLED if diagnosis == "mislabelled" else advice,
         corp=terms,
         bias=defined(bias),
-        coverage=coverage.coverage(table, sample),
-        intervals=coverage.intervals(table, sample),
+        coverage=coverage.coverage(table, usable),
+        intervals=coverage.intervals(table, usable),
         pit=histogram,
         notes=notes + more,
     )
 
 
-def _affordable(table: QuantileTable, record: Record) -> tuple[QuantileTable, Sample]:
+def _affordable(table: QuantileTable, record: Record) -> tuple[QuantileTable, Record]:
     """Return as much of the table as can be redrawn in a few seconds."""
-    scored = np.flatnonzero(table.shares)
+    scored = table.scored
     if len(scored) > MOST_LEVELS:
         kept = scored[np.rint(np.linspace(0, len(scored) - 1, MOST_LEVELS)).astype(np.intp)]
         levels = tuple(table.levels[at] for at in kept)
         table = replace(table, q=table.q[:, kept], levels=levels, shares=table.shares[kept])
     most = MOST_QUANTILES // min(len(scored), MOST_LEVELS)
     if len(record) > most:
-        rows = np.sort(np.random.default_rng(SEED).choice(len(record), most, replace=False))
-        table, record = replace(table, q=table.q[rows], y=table.y[rows]), part(record, rows)
-    return table, Sample.of(record)
+        rows = np.sort(np.random.default_rng(noise.SEED).choice(len(record), most, replace=False))
+        table, record = replace(table, q=table.q[rows], y=table.y[rows]), record[rows]
+    return table, record
 
 
-def _decomposer(table: QuantileTable, sample: Sample) -> Callable[[Floats], Floats]:
+def _decomposer(table: QuantileTable, record: Record) -> Callable[[Floats], Floats]:
     """Return the function from outcomes to the score, mcb, dsc and unc, summed over the levels."""
-    scored = np.flatnonzero(table.shares)
-    fits = [QuantileFit(table.q[:, at], sample.weight, table.levels[at]) for at in scored]
+    scored = table.scored
+    fits = [QuantileFit(table.q[:, at], record.unit_weight, table.levels[at]) for at in scored]
 
     def decompose(y: Floats) -> Floats:
         order = np.argsort(y)
@@ -92,22 +90,20 @@ def _decomposer(table: QuantileTable, sample: Sample) -> Callable[[Floats], Floa
     return decompose
 
 
-def _with_noise(table: QuantileTable, sample: Sample) -> CorpTerms:
-    decompose = _decomposer(table, sample)
-    count = noise.resamples_for(
-        int(np.count_nonzero(table.shares)) * (len(sample) + _OVERHEAD), BUDGET
-    )
+def _with_noise(table: QuantileTable, record: Record) -> CorpTerms:
+    decompose = _decomposer(table, record)
+    count = noise.resamples_for(len(table.scored) * (len(record) + _OVERHEAD), BUDGET)
 
-    def level(draw: Callable[[Floats], Floats], place: Callable[[Floats], Floats]) -> Floats:
+    def noise_of(draw: Callable[[Floats], Floats], place: Callable[[Floats], Floats]) -> Floats:
         """Return the 95th percentile of each term. `place` is an outcome's centred level."""
         dependence = noise.dependence(
-            sample,
+            record,
             place(table.y),
             lambda u: place(draw(u)),
-            together=sample.cluster,
-            weight=sample.weight,
+            together=record.observation,
+            weight=record.unit_weight,
         )
-        draws = [decompose(draw(u)) for u in noise.uniforms(sample, dependence, count)]
+        draws = [decompose(draw(u)) for u in noise.uniforms(record, dependence, count)]
         return noise.percentiles(np.array(draws))[1]
 
     def in_forecast(y: Floats) -> Floats:
@@ -126,8 +122,8 @@ def _with_noise(table: QuantileTable, sample: Sample) -> CorpTerms:
         ranks = np.searchsorted(ordered, u) + np.searchsorted(ordered, u, side="right")
         return ascending[ranks // 2]
 
-    mcb_noise = level(lambda u: _from_forecasts(table, u), in_forecast)[1]
-    dsc_noise = level(unrelated, in_outcomes)[2]
+    mcb_noise = noise_of(lambda u: _from_forecasts(table, u), in_forecast)[1]
+    dsc_noise = noise_of(unrelated, in_outcomes)[2]
     score, mcb, dsc, unc = map(defined, decompose(table.y))
     return CorpTerms(
         table.rule, score, mcb, dsc, unc, defined(mcb_noise), defined(dsc_noise), count

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.evaluation.record import Record
-from app.scoring.arrays import Bools, Floats
+from app.scoring.arrays import Bools, Floats, Ints
 from app.scoring.forms import Form
 from app.scoring.quantiles import Levels, central_interval
 
@@ -27,6 +27,11 @@ class QuantileTable:
     rule: str
     usable: Bools
     notes: list[str]
+
+    @property
+    def scored(self) -> Ints:
+        """The columns that enter the score."""
+        return np.flatnonzero(self.shares)
 
     @classmethod
     def of(cls, record: Record, levels: Levels) -> "QuantileTable":

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.evaluation.record import Record
-from app.evaluation.reports.sample import is_kind
 from app.scoring.arrays import Floats, Ints, ranges, starts_of
 
 # Each category takes its own redraws, and a rare one alone could be fitted perfectly.
@@ -18,33 +17,34 @@ OTHERS = "(other categories)"
 
 @dataclass(frozen=True)
 class Questions:
-    """Question i asks whether `names[group[i]]` was the outcome of the record's event `row[i]`.
+    """Question i asks whether `names[category[i]]` was the outcome of the record's event `row[i]`.
 
-    An event's questions are adjacent. Their squared errors, times `share`, sum to its Brier score.
+    An event's questions are adjacent. Their squared errors, times `weight`, sum to its Brier score
+    times its own weight.
     """
 
     p: Floats
     y: Floats
     row: Ints
-    share: Floats
-    group: Ints
+    weight: Floats
+    category: Ints
     names: list[str]
 
     @classmethod
     def of(cls, record: Record) -> "Questions":
-        binary = is_kind(record, "binary")
+        binary = record.is_binary
         forecasts = record.pairs.forecasts
         width = forecasts.width.astype(np.int64)
         p = forecasts.values[ranges(forecasts.start, width)]
         row = np.repeat(np.arange(len(record)), width)
         if binary.all():
-            return cls(p, record.outcome, row, np.ones(len(p)), np.zeros_like(row), [BINARY])
+            return cls(p, record.outcome, row, record.unit_weight, np.zeros_like(row), [BINARY])
         position = np.arange(len(p)) - starts_of(width)[row]
         outcome = record.outcome[row]
         y = np.where(binary[row], outcome, outcome == position)
         halved = binary.any() or record.rule.name == "overall"
         share = np.where(binary[row] | (not halved), 1.0, 0.5)
-        return cls(p, y, row, share, *_grouped(record))
+        return cls(p, y, row, record.unit_weight[row] * share, *_categories(record))
 
     def starts(self, widths: Floats) -> Floats:
         """Lay each event's questions end to end from 0, and return where each one starts."""
@@ -53,8 +53,8 @@ class Questions:
         return starts
 
 
-def _grouped(record: Record) -> tuple[Ints, list[str]]:
-    """Give each question its category's group. Rare categories share one."""
+def _categories(record: Record) -> tuple[Ints, list[str]]:
+    """Number and name the questions' categories. The rare ones are pooled."""
     labels = [record.labels[event] or (BINARY,) for event in record.pairs.event.tolist()]
     sets = Counter(labels)
     offered: Counter[str] = Counter()
@@ -64,6 +64,6 @@ def _grouped(record: Record) -> tuple[Ints, list[str]]:
     common = {name for name, events in offered.most_common(MOST_CATEGORIES) if events >= enough}
     kept = [name for name in offered if name in common]
     place = {name: at for at, name in enumerate(kept)}
-    groups = {names: [place.get(name, len(kept)) for name in names] for names in sets}
-    group = np.array([at for names in labels for at in groups[names]])
-    return group, kept if len(kept) == len(offered) else [*kept, OTHERS]
+    places = {names: [place.get(name, len(kept)) for name in names] for names in sets}
+    category = np.array([at for names in labels for at in places[names]])
+    return category, kept if len(kept) == len(offered) else [*kept, OTHERS]

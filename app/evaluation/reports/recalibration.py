@@ -8,9 +8,10 @@ from scipy.special import stdtrit
 
 from app.evaluation.record import Record
 from app.evaluation.reports import curves
-from app.evaluation.reports.findings import NOT_MONOTONE
+from app.evaluation.reports.diagnosis import NOT_MONOTONE
+from app.evaluation.reports.evidence import MIN_DIAGNOSED, binary_part, too_few_note
+from app.evaluation.reports.noise import SEED
 from app.evaluation.reports.repairs import FITS, Isotonic, Logistic, Method, Repair
-from app.evaluation.reports.sample import MIN_DIAGNOSED, SEED, Sample, binary_part, thinned
 from app.evaluation.uncertainty import MIN_OBSERVATIONS, paired
 from app.model.fields import Score, defined
 from app.scoring.arrays import Bools, Floats
@@ -61,67 +62,60 @@ def recalibration(
 ) -> Recalibration:
     """Measure a repair of a record's binary forecasts, and apply it to any new `probabilities`."""
     record, p, notes = binary_part(record, "recalibration")
-    sample, y = Sample.of(record), record.outcome
-    method = method or ("isotonic" if sample.observations >= ISOTONIC_FROM else "logistic")
-    folds = min(folds, sample.observations)
+    y, observations = record.outcome, record.observations
+    method = method or ("isotonic" if observations >= ISOTONIC_FROM else "logistic")
+    folds = min(folds, observations)
     before = record.rule.binary(p, y, record.options)
     found = Recalibration(
-        record.rule.name, method, len(p), sample.observations, folds, defined(sample.mean(before))
+        record.rule.name, method, len(p), observations, folds, defined(record.mean(before))
     )
-    if len(p) and sample.observations < MIN_OBSERVATIONS:
-        notes.append(_needs("A repair", MIN_OBSERVATIONS, sample))
-    elif len(p) and y.min() == y.max():
-        notes.append("Every outcome is the same, so there is nothing to fit a repair to.")
-    if sample.observations < MIN_OBSERVATIONS or y.min() == y.max():
+    if not len(p):
         return replace(found, notes=notes)
+    if observations < MIN_OBSERVATIONS:
+        note = too_few_note("A repair", MIN_OBSERVATIONS, observations)
+        return replace(found, notes=[*notes, note])
+    if y.min() == y.max():
+        note = "Every outcome is the same, so there is nothing to fit a repair to."
+        return replace(found, notes=[*notes, note])
 
-    order = np.argsort(p, kind="stable")
+    order, weight = np.argsort(p, kind="stable"), record.unit_weight
 
     def fit(rows: Bools) -> Repair:
         kept = order[rows[order]]
-        return FITS[method](p[kept], y[kept], sample.weight[kept])
+        return FITS[method](p[kept], y[kept], weight[kept])
 
-    fold = np.random.default_rng(SEED).permutation(sample.observations)[sample.cluster] % folds
+    fold = np.random.default_rng(SEED).permutation(observations)[record.observation] % folds
     repaired = np.empty(len(p))
     for held_out in range(folds):
         repaired[fold == held_out] = fit(fold != held_out)(p[fold == held_out])
     after = record.rule.binary(repaired, y, record.options)
-    found = _with_gain(
-        replace(found, after=sample.mean(after), notes=notes), before - after, sample
-    )
+    gains = paired(before - after, weight, record.observation, np.array([0, len(p)]))
+    gain, margin = float(gains.mean[0]), float(stdtrit(observations - 1, 0.975) * gains.se[0])
 
-    if sample.observations >= MIN_DIAGNOSED and not curves.is_monotone(
-        curves.Cells.of(p, y, sample.weight), sample.cluster, float(sample.clustered)
+    advice: Advice = "undecided"
+    if not np.isfinite(gain):
+        notes.append("An infinite score gives the gain no interval: use another rule, or floor=.")
+    elif observations < MIN_DIAGNOSED:
+        notes.append(too_few_note("Advice", MIN_DIAGNOSED, observations))
+    elif abs(gain) > margin + 1e-12:
+        advice = "apply" if gain > 0 else "leave"
+    if observations >= MIN_DIAGNOSED and not curves.is_monotone(
+        curves.Tally.of(p, y, weight), record.observation, float(record.clustered)
     ):
-        found = replace(found, notes=[*found.notes, NOT_MONOTONE])
+        notes.append(NOT_MONOTONE)
     repair = fit(np.ones(len(p), dtype=bool))
     if isinstance(repair, Logistic):
         found = replace(found, intercept=repair.intercept, slope=repair.slope)
-    if probabilities is not None:
-        found = replace(found, probabilities=repair(probabilities).tolist())
-    return replace(found, map=_points(repair))
-
-
-def _with_gain(found: Recalibration, gains: Floats, sample: Sample) -> Recalibration:
-    gain = sample.mean(gains)
-    found = replace(found, gain=defined(gain))
-    if not np.isfinite(gain):
-        note = "An infinite score gives the gain no interval: use another rule, or floor=."
-        return replace(found, notes=[*found.notes, note])
-    se = paired(gains, sample.weight, sample.cluster, np.array([0, len(gains)])).se[0]
-    margin = float(stdtrit(sample.observations - 1, 0.975) * se)
-    found = replace(found, gain_low=gain - margin, gain_high=gain + margin)
-    if sample.observations < MIN_DIAGNOSED:
-        return replace(found, notes=[*found.notes, _needs("Advice", MIN_DIAGNOSED, sample)])
-    if abs(gain) <= margin + 1e-12:
-        return found
-    return replace(found, advice="apply" if gain > 0 else "leave")
-
-
-def _needs(what: str, observations: int, sample: Sample) -> str:
-    return (
-        f"{what} needs {observations} observations, a cluster counting as one, "
-        f"and this record has {sample.observations}."
+    return replace(
+        found,
+        after=record.mean(after),
+        gain=defined(gain),
+        gain_low=defined(gain - margin),
+        gain_high=defined(gain + margin),
+        advice=advice,
+        map=_points(repair),
+        probabilities=None if probabilities is None else repair(probabilities).tolist(),
+        notes=notes,
     )
 
 
@@ -130,5 +124,5 @@ def _points(repair: Repair) -> list[MapPoint]:
         forecasts = np.union1d(repair.forecast, [0.0, 1.0])
     else:
         forecasts = np.arange(101) / 100
-    forecasts = forecasts[thinned(len(forecasts))]
+    forecasts = forecasts[curves.thinned(len(forecasts))]
     return list(map(MapPoint, forecasts.tolist(), repair(forecasts).tolist()))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from scipy.optimize import isotonic_regression
+from scipy.optimize import isotonic_regression, minimize
 from scipy.special import expit, logit
 
 from app.scoring.arrays import Floats, opens_run
@@ -58,7 +58,7 @@ def fit_isotonic(p: Floats, y: Floats, weight: Floats) -> Isotonic:
 
 
 def fit_logistic(p: Floats, y: Floats, weight: Floats) -> Logistic:
-    """Fit a line in log odds by Newton's method.
+    """Fit a line in log odds.
 
     A standard normal prior around "change nothing" keeps the fit finite and unique where the
     outcomes are perfectly separated or the forecasts are all equal.
@@ -69,24 +69,17 @@ def fit_logistic(p: Floats, y: Floats, weight: Floats) -> Logistic:
     design = np.stack([np.ones(len(p)), _log_odds(p, edge)])
     unchanged = np.array([0.0, 1.0])
 
-    def cost(line: Floats) -> float:
-        odds = line @ design
-        log_loss = np.log1p(np.exp(-np.abs(odds))) + np.maximum(odds, 0) - y * odds
-        return float(weight @ log_loss + np.square(line - unchanged).sum() / 2)
+    def cost(line: Floats) -> tuple[float, Floats]:
+        odds, change = line @ design, line - unchanged
+        total = weight @ (np.logaddexp(0, odds) - y * odds) + change @ change / 2
+        return float(total), design @ (weight * (expit(odds) - y)) + change
 
-    line = np.zeros(2)
-    least = cost(line)
-    for _ in range(100):
+    def curvature(line: Floats) -> Floats:
         fitted = expit(line @ design)
-        gradient = design @ (weight * (fitted - y)) + line - unchanged
-        curvature = (design * (weight * fitted * (1 - fitted))) @ design.T + np.eye(2)
-        step = np.linalg.solve(curvature, gradient)
-        while np.abs(step).max() > 1e-7 and (reached := cost(line - step)) > least:
-            step /= 2
-        line = line - step
-        if np.abs(step).max() <= 1e-7:
-            break
-        least = reached
+        of_loss: Floats = (design * (weight * fitted * (1 - fitted))) @ design.T
+        return of_loss + np.eye(2)
+
+    line = minimize(cost, unchanged, jac=True, hess=curvature, method="dogleg", tol=1e-8).x
     return Logistic(float(line[0]), float(line[1]), edge)
 
 

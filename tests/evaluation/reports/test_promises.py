@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from app.evaluation.reports import discrete
+from app.evaluation.reports import redraws
 from benchmarks import calibration_study as study
 
 
@@ -13,7 +13,7 @@ from benchmarks import calibration_study as study
 )
 def test_false_alarms_are_about_one_in_twenty(design, monkeypatch):
     # The least number of redraws makes the same promise, in a tenth of the time.
-    monkeypatch.setattr(discrete, "BUDGET", 0)
+    monkeypatch.setattr(redraws, "BUDGET", 0)
     found = study.rates(study.alarms, np.random.default_rng(0), design, 120)
     for name in ("equals called different", "honest called miscalibrated"):
         assert 0.01 <= found[name] <= 0.1, name
