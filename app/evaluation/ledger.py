@@ -7,16 +7,18 @@ from typing import Any, Literal
 
 import numpy as np
 
+from app.evaluation.record import Record
 from app.evaluation.score_table import Scored, ScoreTable
 from app.model.documents import standard_document
 from app.model.events import Event, Outcome
 from app.model.fields import BUILT_IN, Score, defined
-from app.model.times import optional_datetime, to_datetime
+from app.model.times import UNTIMED, optional_datetime, to_datetime
 from app.scoring.arrays import Ints
 from app.scoring.forms import Forecasts, Form
 
 ScoreStatus = Literal["scored", "skipped", "late", "withdrawn", "annulled"]
 Document = dict[str, Any] | None
+Revision = tuple[datetime, Document]
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,35 @@ def entrants_on(table: ScoreTable) -> list[str]:
     history, roster = table.state.history, table.state.snapshot.entrants
     keys = np.flatnonzero(np.bincount(history.entrant[table.chosen.take(history.event)]))
     return [roster[key].id for key in keys.tolist()] + table.names[len(table.keys) :]
+
+
+def forecasters_of(table: ScoreTable, event: int) -> list[str]:
+    """Name everyone who forecast one event: by score, and then those whose forecast has none."""
+    cells, history, roster = table.cells, table.state.history, table.state.snapshot.entrants
+    at = np.flatnonzero(cells.event == event)
+    names = [table.names[row] for row in (np.searchsorted(cells.bounds, at, "right") - 1).tolist()]
+    everyone = {roster[key].id for key in history.entrant[history.event == event].tolist()}
+    scored = sorted(zip(cells.score[at].tolist(), names, strict=True))
+    return [name for _, name in scored] + sorted(everyone.difference(names))
+
+
+def events_by_gain(table: ScoreTable, record: Record) -> Ints:
+    """Return a record's events, from its greatest gain on the stand-in to its greatest loss."""
+    event = record.pairs.event
+    stand_in = table.cells.stand_in[event]
+    loss = np.subtract(record.score, stand_in, np.zeros(len(event)), where=record.score != stand_in)
+    return event[np.argsort(loss, kind="stable")]
+
+
+def revisions(table: ScoreTable, key: int, event: int) -> list[Revision]:
+    """Return an entrant's timed forecasts on an event, in order. A withdrawal is None."""
+    history, on = table.state.history, table.state.snapshot.events[event]
+    (rows,) = _slices(history.entrant, history.event, key, np.array([event]))
+    return [
+        (to_datetime(history.made_at[row]), _document(history.forecasts, row, on))
+        for row in rows
+        if history.made_at[row] != UNTIMED
+    ]
 
 
 def event_scores(

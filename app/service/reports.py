@@ -1,7 +1,7 @@
 """The reports on one entrant or two, from a tournament or from forecasts that are not stored."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any, Self
+from typing import Annotated, Self
 
 import numpy as np
 from pydantic import AfterValidator, Field, model_validator
@@ -27,12 +27,12 @@ from app.service.snapshots import View
 from app.service.stateless import Paired, pairs_of
 
 
-def at_most(limit: str) -> Any:
+def at_most(limit: str) -> AfterValidator:
     """Annotate a count with its limit, so that a refusal names the setting."""
 
     def check(count: int) -> int:
         if count > getattr(LIMITS, limit):
-            raise ValueError(past(limit, limit))
+            raise ValueError(past(limit, limit.replace("_", " ")))
         return count
 
     return AfterValidator(check)

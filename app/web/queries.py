@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field, ValidationError
 from app.model.errors import Invalid
 from app.model.fields import Strict, Text, problems_in
 from app.model.parameters import BoardParameters
+from app.model.replies import EventReply
 
 M = TypeVar("M", bound=BaseModel)
 T = TypeVar("T")
@@ -32,6 +33,11 @@ class Searched(Paged):
     def finds(self, *texts: str | None) -> bool:
         wanted = self.find.strip().casefold()
         return any(wanted in text.casefold() for text in texts if text)
+
+    def among(self, events: Sequence[EventReply]) -> Sequence[EventReply]:
+        if not self.find:
+            return events
+        return [e for e in events if self.finds(e["id"], e["title"], *e["tags"].values())]
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,8 @@ Point = tuple[float, float]
 Anchor = Literal["start", "middle", "end"]
 
 LONGEST_LABEL = 26
+# As many as the style sheet can tell apart.
+MOST_LINES = 8
 DAY = 86_400
 # Seconds between ticks, up to where months take over.
 TIME_STEPS = (1, 5, 15, 60, 300, 900, 3600, 3 * 3600, 6 * 3600, DAY, 2 * DAY, 7 * DAY, 14 * DAY)

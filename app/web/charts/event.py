@@ -1,49 +1,44 @@
 """How the forecasts on one event moved."""
 
-from collections import defaultdict
+import math
 from collections.abc import Mapping, Sequence
-from datetime import datetime
 
-from app.model.replies import EventReply, ForecastReply
-from app.service.event_summaries import central_value, followed_category
-from app.web.charts.chart import Axis, Chart, Dot, Point, Shape
+from app.evaluation.reports.glance import central_value, followed_category
+from app.model.replies import EventReply
+from app.service.summaries import Entry
+from app.web.charts.chart import MOST_LINES, Axis, Chart, Dot, Point, Shape
 from app.web.formats import moment, outcome
 
-MOST_LINES = 8
 MOST_STEPS = 300
 
 
 def over_time(
-    event: EventReply, history: Sequence[ForecastReply], names: Mapping[str, str]
+    event: EventReply, entries: Sequence[Entry], names: Mapping[str, str]
 ) -> Chart | None:
-    """Follow the first few entrants in `names`, if any of them revised a forecast."""
-    timed: defaultdict[str, list[tuple[datetime, ForecastReply]]] = defaultdict(list)
-    for forecast in history:
-        if forecast["made_at"] and forecast["entrant"] in names:
-            timed[forecast["entrant"]].append((forecast["made_at"], forecast))
-    followed = [entrant for entrant in names if entrant in timed][:MOST_LINES]
-    if all(len(timed[entrant]) < 2 for entrant in followed):
+    """Follow the first few entrants, if any of them revised a forecast."""
+    followed = [each for each in entries if each.revisions][:MOST_LINES]
+    if all(len(each.revisions) < 2 for each in followed):
         return None
-    times = [time for entrant in followed for time, _ in timed[entrant]]
+    times = [time for each in followed for time, _ in each.revisions]
     if event["status"] != "unresolved" and event["cutoff"]:
         times.append(event["cutoff"])
     x = Axis.of_times("Time of the forecast, UTC", times)
 
     shapes, dots = [], []
-    for at, entrant in enumerate(followed):
-        made = sorted(timed[entrant], key=lambda pair: pair[0])
-        made = made[::-1][:: -(-len(made) // MOST_STEPS)][::-1]
+    for at, entry in enumerate(followed):
+        name, apart = names[entry.entrant], math.ceil(len(entry.revisions) / MOST_STEPS)
+        made = entry.revisions[::-apart][::-1]
         ends = [time.timestamp() for time, _ in made[1:]] + [x.end]
         runs: list[list[Point]] = [[]]
         for (time, forecast), end in zip(made, ends, strict=True):
-            value = central_value(event, forecast)
+            value = central_value(event, forecast or {})
             if value is None:  # A withdrawal breaks the line.
                 runs.append([])
                 continue
             runs[-1] += [(time.timestamp(), value), (end, value)]
             if len(made) <= 30:
-                dots.append(Dot(runs[-1][-2], f"s{at}", f"{names[entrant]}, {moment(time)}"))
-        shapes += [Shape(run, f"series s{at}", names[entrant]) for run in runs if run]
+                dots.append(Dot(runs[-1][-2], f"s{at}", f"{name}, {moment(time)}"))
+        shapes += [Shape(run, f"series s{at}", name) for run in runs if run]
     if not shapes:
         return None
 

@@ -9,6 +9,7 @@ from app.evaluation.variations import HistoryRow
 from app.model.board import Board, Row
 from app.model.fields import BASE_RATE
 from app.web.charts.chart import (
+    MOST_LINES,
     Anchor,
     Axis,
     Chart,
@@ -24,7 +25,6 @@ from app.web.formats import number, plain
 
 MOST_DOTS = 300
 MOST_NUMBERED = 60
-MOST_LINES = 8
 # About the pixels of a plot on a wide screen, where names are shown, and of a letter.
 WIDTH, HEIGHT, LETTER = 950, 440, 7
 

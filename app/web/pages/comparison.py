@@ -4,12 +4,11 @@ from fastapi import Response
 
 from app.model.fields import BASE_RATE, Id
 from app.model.parameters import BoardParameters, Scope
-from app.service import reports
+from app.service import summaries
 from app.web import queries
+from app.web.boards import board_context, name_of
 from app.web.charts.chart import Axis
 from app.web.charts.reports import murphy
-from app.web.pages.entrant import REPORT_BYTES, name_of
-from app.web.pages.leaderboard import board_context
 from app.web.routing import page_router
 from app.web.visits import Visit
 
@@ -33,12 +32,7 @@ def show_comparison(visit: Visit, tournament: str) -> Response:
     a = query.a or next((each for each in leaders if each != query.b), BASE_RATE)
     b = query.b or next((each for each in leaders if each != a), BASE_RATE)
     names = {"a": name_of(view, a), "b": name_of(view, b)}
-    scope = queries.part(Scope, query)
-    found = view.kept(
-        ("comparison", scope.model_dump_json(), a, b),
-        lambda: reports.comparison(view, scope, a, b),
-        lambda kept: REPORT_BYTES,
-    )
+    found = summaries.comparison(view, queries.part(Scope, query), a, b)
     reach = max(abs(found.low or 0), abs(found.high or 0)) * 1.15 or 1
     return visit.render(
         "comparison.html",

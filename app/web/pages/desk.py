@@ -8,7 +8,7 @@ from app.model.events import Outcome
 from app.model.fields import Id
 from app.model.replies import EventReply
 from app.model.requests import NewResolution, Posted
-from app.service import event_summaries, events, resolutions
+from app.service import events, resolutions, summaries
 from app.service.access import enter
 from app.web import queries
 from app.web.routing import page_router
@@ -30,10 +30,9 @@ class DeskQuery(queries.Searched):
 def show_desk(visit: Visit, tournament: str) -> Response:
     view = visit.view(tournament)
     enter(visit.service, visit.caller, tournament, "organiser")
-    query, found = visit.query(DeskQuery), event_summaries.every_event(view)
-    done = next((event for event in found if event["id"] == query.done), None)
-    if query.find:
-        found = [e for e in found if query.finds(e["id"], e["title"], *e["tags"].values())]
+    query, every = visit.query(DeskQuery), summaries.every_event(view)
+    done = next((event for event in every if event["id"] == query.done), None)
+    found = query.among(every)
     awaiting = [event for event in found if event["status"] == "unresolved"]
     settled = [event for event in reversed(found) if event["status"] != "unresolved"]
     settled.sort(key=lambda event: event["resolved_at"] or event["created_at"], reverse=True)

@@ -5,8 +5,9 @@ from fastapi import Response
 from app.model.parameters import BoardParameters
 from app.service import boards
 from app.web import formats, queries
+from app.web.boards import board_context
 from app.web.charts import field
-from app.web.pages.leaderboard import board_context
+from app.web.charts.chart import MOST_LINES
 from app.web.routing import page_router
 from app.web.visits import Visit
 
@@ -33,7 +34,7 @@ def show_field(visit: Visit, tournament: str) -> Response:
     (rank_lines,) = view.kept(
         ("rank lines", asked),
         lambda: [field.rank_lines(board, boards.history(view, parameters, MOMENTS))],
-        lambda _: ROW_BYTES * MOMENTS * field.MOST_LINES,
+        lambda _: ROW_BYTES * MOMENTS * MOST_LINES,
     )
     return visit.render(
         "field.html",

@@ -7,14 +7,14 @@ from fastapi import Response
 from fastapi.responses import PlainTextResponse
 
 from app.api.replies import CSV
-from app.model.board import Board, Row
+from app.model.board import Row
 from app.model.fields import BASE_RATE
 from app.model.output import as_csv
 from app.model.parameters import BoardParameters
-from app.service import boards, event_summaries
+from app.service import boards
 from app.service.access import enter
-from app.service.snapshots import View
 from app.web import formats, queries
+from app.web.boards import board_context
 from app.web.charts.chart import Axis, usual_range
 from app.web.routing import page_router
 from app.web.visits import Visit, stamp
@@ -26,16 +26,6 @@ class BoardQuery(queries.Searched, BoardParameters):
     pass
 
 
-def board_context(view: View, parameters: BoardParameters) -> tuple[Board, dict[str, object]]:
-    """Return the board, and what every page that has its controls needs."""
-    board = boards.leaderboard(view, parameters)
-    return board, {
-        "board": board,
-        "choices": event_summaries.choices(view),
-        "stamp": stamp(view.snapshot.tournament),
-    }
-
-
 @router.get("")
 def show_leaderboard(visit: Visit, tournament: str) -> Response:
     view, query = visit.view(tournament), visit.query(BoardQuery)
@@ -44,7 +34,7 @@ def show_leaderboard(visit: Visit, tournament: str) -> Response:
     if query.find:
         found = [row for row in found if query.finds(row["entrant"], row["name"])]
     leaf = queries.leaf(found, query.page)
-    shown = {BASE_RATE, *(row["entrant"] for row in leaf.items)}
+    shown = {BASE_RATE, view.access.entrant, *(row["entrant"] for row in leaf.items)}
     rows = [row for row in board.rows if row["entrant"] in shown]
     rivals = [r for r in board.rows if not r["benchmark"] and r["entrant"] != board.reference]
     return visit.render(
