@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from app.files.wording import printable
 from app.model.errors import Problem
 
 MOST_SKIPPED = 10
@@ -12,17 +13,6 @@ MOST_SKIPPED = 10
 Advance = Callable[[int], None]
 
 _PARAMETER = re.compile(r'"[^"]*"|(?<![\w?&/-])([a-z_]+)=(true\b)?([\w@]?)|^([a-z_]+): ')
-
-
-def printable(text: str) -> str:
-    r"""Spell out whatever a terminal would act on, so that users' text stays text.
-
-    >>> print(printable("a\x1b[31mb"))
-    a\x1b[31mb
-    """
-    if text.isprintable():
-        return text
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
 def flag(parameter: str) -> str:

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from app.cli.messages import printable
+from app.files.wording import printable
 from app.model.fields import Strict
 from app.model.output import Infinity, as_csv, as_json
 

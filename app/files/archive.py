@@ -2,14 +2,15 @@
 
 import io
 import zipfile
-import zlib
 from collections.abc import Iterable, Mapping
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
 from app.files.archive_forecasts import read_forecasts
-from app.files.table import check_unpacked, quoted, too_large
+from app.files.sizes import check_limit, too_large
+from app.files.wording import quoted
+from app.files.zipped import unzip
 from app.model import archive
 from app.model.archive import ENTRANTS, EVENTS, FORECASTS, MANIFEST, RESOLUTIONS, STANDINGS, Archive
 from app.model.errors import Invalid
@@ -21,15 +22,6 @@ from app.model.output import as_json
 M = TypeVar("M", bound=BaseModel)
 
 MEMBERS = (MANIFEST, ENTRANTS, EVENTS, FORECASTS, RESOLUTIONS, STANDINGS)
-_DAMAGE = (
-    zipfile.BadZipFile,
-    zlib.error,
-    EOFError,
-    OSError,
-    RuntimeError,
-    ValueError,
-    OverflowError,
-)
 
 
 def write_archive(
@@ -51,12 +43,8 @@ def write_archive(
 
 
 def read_archive(data: bytes) -> Archive:
-    if len(data) > LIMITS.file_bytes:
-        raise too_large("file_bytes", "bytes in a file")
-    try:
-        members = _unpack(data)
-    except _DAMAGE:
-        raise Invalid("the file is no zip archive, or is damaged or cut short") from None
+    check_limit("file_bytes", len(data))
+    members = unzip(data)
     if MANIFEST not in members:
         raise Invalid(f"the file is no export: it has no {MANIFEST} at its top level")
     manifest = _manifest(members[MANIFEST])
@@ -73,25 +61,6 @@ def read_archive(data: bytes) -> Archive:
     )
 
 
-def _unpack(data: bytes) -> dict[str, bytes]:
-    members: dict[str, bytes] = {}
-    with zipfile.ZipFile(io.BytesIO(data)) as packed:
-        check_unpacked(sum(member.file_size for member in packed.infolist()))
-        for member in packed.infolist():
-            name = member.filename
-            if name in members:
-                raise Invalid(f"the member {quoted(name)} is there twice")
-            if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-                raise Invalid(f"the member {quoted(name)} must be stored or deflated")
-            if name not in MEMBERS:
-                members[name] = b""
-                continue
-            with packed.open(member) as part:
-                # With a size given, no more is unpacked than was declared.
-                members[name] = part.read(member.file_size + 1)
-    return members
-
-
 def _manifest(text: bytes) -> archive.Manifest:
     document = _parsed(text, MANIFEST)
     if not isinstance(document, dict) or document.get("format") != archive.FORMAT:
@@ -103,8 +72,7 @@ def _manifest(text: bytes) -> archive.Manifest:
 
 
 def _entries(members: Mapping[str, bytes], name: str, model: type[M]) -> list[M]:
-    if members[name].count(b"\n") > LIMITS.rows:
-        raise too_large("rows", "rows in a file")
+    check_limit("rows", members[name].count(b"\n"))
     entries = []
     for at, line in enumerate(io.BytesIO(members[name])):
         place = archive.place_in(name, at)

@@ -8,7 +8,8 @@ import polars as pl
 
 from app.files.coding import number_keys, number_tuples
 from app.files.parquet import declared_counts
-from app.files.table import check_unpacked, quoted, too_large
+from app.files.sizes import check_limit
+from app.files.wording import quoted
 from app.model.archive import FORECASTS
 from app.model.batch import Batch, Part
 from app.model.errors import Invalid
@@ -139,9 +140,8 @@ def read_forecasts(data: bytes) -> tuple[Batch, Signed]:
 
 def _table(data: bytes) -> pl.DataFrame:
     rows, cells, unpacked = declared_counts(data)
-    if rows > LIMITS.forecasts:
-        raise too_large("forecasts", "forecasts in a file")
-    check_unpacked(max(unpacked, 8 * cells))
+    check_limit("forecasts", rows)
+    check_limit("unpacked_bytes", max(unpacked, 8 * cells))
     try:
         found = pl.read_parquet_schema(data)
         for name in sorted(found.keys() | SCHEMA.keys()):
@@ -211,7 +211,7 @@ def _coded(
 ) -> tuple[list[str], Ints]:
     """Return the distinct texts, exactly as written, and each cell's position among them."""
     # One long text in a dictionary can stand for terabytes.
-    check_unpacked(int(cells.str.len_bytes().cast(pl.Int64).sum()))
+    check_limit("unpacked_bytes", int(cells.str.len_bytes().cast(pl.Int64).sum()))
     keys = cells.cast(pl.Categorical(pl.Categories.random())).to_physical()
     codes, first = number_keys(keys.to_numpy().astype(np.int32))
     texts: list[str] = cells.gather(first).to_list()

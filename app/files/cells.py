@@ -7,7 +7,7 @@ import polars as pl
 
 from app.files.numbers import Numbers
 from app.files.sheet import Sheet
-from app.files.table import quoted
+from app.files.wording import quoted
 from app.model.errors import Invalid
 from app.scoring.arrays import Bools, Floats, Ints
 from app.scoring.forms import LEVEL_DECIMALS, Form
@@ -35,8 +35,9 @@ def read_cells(sheet: Sheet, form: Form, numbers: Numbers) -> Cells:
     layout = sheet.layout
     share = form in SHARES
     percent = share and sheet.options.percent
-    read = [numbers.read(c, share=share, percent=percent) for c in layout.numbers.values()]
-    values = read[0][:, None] if len(read) == 1 else np.column_stack(read)
+    values = np.empty((sheet.table.height, len(layout.numbers)), order="F")
+    for at, column in enumerate(layout.numbers.values()):
+        values[:, at] = numbers.read(column, share=share, percent=percent)
     filled = np.asarray(~np.isnan(values).all(axis=1))
     if percent and filled.any() and np.nanmax(values) <= 0.01:
         sheet.note("With percent=true no probability is above 1%. Were they fractions already?")

@@ -11,18 +11,11 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from app.files.table import (
-    HEADER_ROWS,
-    Places,
-    Table,
-    check_size,
-    counted,
-    header_fit,
-    too_large,
-    without_margins,
-)
+from app.files.sizes import check_limit, check_table
+from app.files.table import HEADER_ROWS, Places, Table, header_fit, without_margins
+from app.files.wording import counted
 from app.model.errors import Invalid
-from app.model.limits import LIMITS, MB
+from app.model.limits import MB
 from app.scoring.arrays import Ints
 
 DELIMITERS = {"comma": ",", "semicolon": ";", "tab": "\t", "bar": "|"}
@@ -46,13 +39,12 @@ def read_delimited(text: bytes, wanted: Collection[str], delimiter: str | None) 
             raise Invalid.at("line 1", "the header has a quotation mark that is never closed")
         start = text.index(b"\n", start) + 1
     body = text[start:]
-    if body.count(b"\n") > LIMITS.rows:
-        raise too_large("rows", "rows in a file")
+    check_limit("rows", body.count(b"\n"))
     if not _quotes_are_regular(body, header.delimiter):
         body = _requote(body, header)
     lines, fields = _measure(body, header.delimiter)
     width = max(len(header.names), int(fields.max(initial=0)))
-    check_size(len(lines), width)
+    check_table(len(lines), width)
     # polars takes the width from the first line, so it is given a full one to skip.
     frame = pl.read_csv(
         ("_" + header.delimiter * (width - 1) + "\n").encode() + body,

@@ -10,16 +10,14 @@ from app.files.coding import number_tuples
 from app.files.layout import Columns
 from app.files.numbers import Numbers
 from app.files.sheet import Sheet
-from app.files.table import counted, quoted, too_large
+from app.files.sizes import check_limit
+from app.files.wording import counted, quoted
 from app.model.events import Event
-from app.model.fields import id_fault
-from app.model.limits import LIMITS
+from app.model.fields import id_fault, text_fault
 from app.model.times import UNTIMED
 from app.scoring.arrays import Bools, Ints
 from app.scoring.forms import Kind
 from app.scoring.validity import LARGEST
-
-TITLE_LENGTH = 10_000
 
 
 @dataclass(frozen=True)
@@ -43,7 +41,7 @@ class Named:
 def read_keys(sheet: Sheet, columns: Columns) -> Keys:
     cells = [sheet.ids(column) for column in columns.values()]
     codes, first = number_tuples(*(column.codes for column in cells))
-    _check_count(len(first))
+    check_limit("forecasts", len(first))
     texts = (column.texts.gather(column.codes[first]).to_list() for column in cells)
     return Keys(codes, first, list(zip(*texts, strict=True)))
 
@@ -53,7 +51,7 @@ def name_events(sheet: Sheet, rows: Ints | None, kind: Kind, known: Mapping[str,
     columns = sheet.layout["event"]
     if not columns:
         codes = np.arange(sheet.table.height)
-        _check_count(len(codes))
+        check_limit("forecasts", len(codes))
         ids = ((codes if rows is None else rows) + 1).astype(str).tolist()
         return Named(
             codes, codes, [Event(id, known[id].kind if id in known else kind) for id in ids]
@@ -116,10 +114,9 @@ def describe_events(sheet: Sheet, named: Named, numbers: Numbers, times: dict[st
                 setattr(event, name, text)
     if (column := layout.one("title")) is not None:
         cells = sheet.coded(column)
-        unfit = (cells.texts.str.len_chars() > TITLE_LENGTH) | cells.texts.str.contains("\0")
-        why = f"must have at most {TITLE_LENGTH:,} characters, and no NUL"
-        sheet.reject(cells.rows_where(unfit.to_numpy()), [column], lambda row: why)
         titles = cells.texts.to_list()
+        faults = {key: fault for key, title in enumerate(titles) if (fault := text_fault(title))}
+        reject_keys(sheet, cells.codes, faults, [column])
         for event, text in _texts(sheet, named, "title", layout["title"], cells.codes, titles):
             event.title = text
     for tag, column in layout["tags"].items():
@@ -135,11 +132,6 @@ def describe_events(sheet: Sheet, named: Named, numbers: Numbers, times: dict[st
         and event.closes_at <= event.opens_at
     }
     reject_keys(sheet, named.codes, faults, list(layout["closes_at"].values()))
-
-
-def _check_count(events: int) -> None:
-    if events > LIMITS.forecasts:
-        raise too_large("forecasts", "forecasts or events in a file")
 
 
 def _set(sheet: Sheet, named: Named, name: str, values: Any, stated: Bools) -> None:

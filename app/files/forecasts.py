@@ -7,12 +7,13 @@ import numpy as np
 from app.files.cells import Cells
 from app.files.coding import number_keys, number_tuples
 from app.files.events import Named
+from app.files.long_rows import forecast_keys, spoilt_cells
 from app.files.sheet import Sheet
-from app.files.table import Places, counted, quoted, too_large
+from app.files.sizes import check_limit
+from app.files.table import Places
+from app.files.wording import counted, quoted
 from app.model.batch import Batch, Part
 from app.model.errors import Problem
-from app.model.fields import id_fault
-from app.model.limits import LIMITS
 from app.model.times import UNTIMED
 from app.scoring.arrays import Bools, Floats, Ints, Rows, opens_run, starts_of
 from app.scoring.forms import Forecasts, Form
@@ -34,23 +35,23 @@ class Entries:
 def gather(sheet: Sheet, form: Form, cells: Cells, named: Named, made_at: Ints | None) -> Batch:
     """Return the forecasts of the good rows, in the order in which the file starts them."""
     shape = cells.values.shape
-    filled = ~np.isnan(cells.values)
-    _note_blanks(sheet, ~filled & sheet.good[:, None])
-    keep = (filled & sheet.good[:, None]).ravel()
+    blank = np.isnan(cells.values)
+    _note_blanks(sheet, blank & sheet.good[:, None])
+    keep = ~blank & sheet.good[:, None]
     if form == Form.QUANTILES and sheet.layout.item is None and keep.size and keep.all():
         starts: Ints = np.arange(0, cells.values.size, shape[1], dtype=np.int32)
-        levels = np.broadcast_to(cells.levels, shape)
-        forecasts = Forecasts.dense(form, np.hstack([levels, cells.values]))
+        numbers = np.empty((shape[0], 2 * shape[1]))
+        numbers[:, : shape[1]], numbers[:, shape[1] :] = cells.levels, cells.values
+        forecasts = Forecasts.dense(form, numbers)
     else:
-        entries = _entries(sheet, form, cells, named, made_at, keep)
+        entries = _entries(sheet, form, cells, named, made_at, keep.ravel())
         opens = np.flatnonzero(opens_run(entries.forecast))
         if not len(opens):
             return Batch.empty()
         starts = entries.cell[opens]
         forecasts = _pack(form, entries, np.diff(opens, append=len(entries.cell)), cells.levels)
 
-    if len(starts) > LIMITS.forecasts:
-        raise too_large("forecasts", "forecasts in a file")
+    check_limit("forecasts", len(starts))
     row, column = np.divmod(starts, shape[1])
     entrant = np.broadcast_to(cells.entrant, shape)[row, column]
     entrants, first = number_keys(entrant)
@@ -80,13 +81,14 @@ def _entries(
         entries = Entries(cell, forecast, item, cells.values.ravel())
         entries = entries if keep.all() else entries[keep]
     else:
-        forecast = _number_forecasts(cells, named, made_at)
+        forecast = number_tuples(*forecast_keys(cells, named, made_at))[0]
         entries = Entries(cell, forecast, item, cells.values.ravel())
         if not sheet.good.all():
-            spoilt = keep & _spoilt(sheet, cells, named, made_at, entries)
+            spoilt = keep & spoilt_cells(sheet, cells, named, made_at, forecast)
             keep &= ~spoilt
             if count := len(np.unique(forecast[spoilt])):
-                sheet.note(f"Left out the rest of {counted(count, 'forecast')} with a bad row.")
+                forecasts = counted(count, "forecast")
+                sheet.note(f"Left out {forecasts} that a bad row belongs to, or may belong to.")
         entries = entries if keep.all() else entries[keep]
         if (entries.forecast[1:] < entries.forecast[:-1]).any():
             entries = entries[np.argsort(entries.forecast, kind="stable")]
@@ -122,43 +124,6 @@ def _note_blanks(sheet: Sheet, blank: Bools) -> None:
         row, column = divmod(int(blank.argmax()), blank.shape[1])
         place = sheet.places.cell(row, list(sheet.layout.numbers.values())[column])
         sheet.note(f"Left out {counted(count, 'blank forecast cell')}, the first at {place}.")
-
-
-def _number_forecasts(cells: Cells, named: Named, made_at: Ints | None) -> Ints:
-    """Number the cells of a long layout by their entrant, event and time."""
-    columns = [cells.entrant, named.codes[:, None]]
-    if made_at is not None:
-        columns.append(number_keys(made_at - UNTIMED)[0][:, None])
-    return number_tuples(*(np.broadcast_to(c, cells.values.shape).ravel() for c in columns))[0]
-
-
-def _spoilt(
-    sheet: Sheet, cells: Cells, named: Named, made_at: Ints | None, entries: Entries
-) -> Bools:
-    """Mark the cells of every forecast that has, or may have, a bad row."""
-    shape, forecast = cells.values.shape, entries.forecast
-    bad = np.repeat(~sheet.good, shape[1])
-    spoilt = np.isin(forecast, forecast[bad])
-    if made_at is not None:
-        # A row without a readable time may belong to any of the entrant's forecasts of the event.
-        pair = _number_forecasts(cells, named, None)
-        spoilt |= np.isin(pair, pair[bad & np.repeat(made_at == UNTIMED, shape[1])])
-
-    # A row without a readable entrant or event may belong to a neighbour that lacks its item.
-    nameless = np.array([bool(id_fault(name)) for name in cells.entrants])[cells.entrant]
-    eventless = np.array([bool(id_fault(event.id.strip("|"))) for event in named.events])
-    stray = np.broadcast_to(nameless | eventless[named.codes][:, None], shape).copy()
-    stray[list(sheet.table.broken)] = False
-    row, column = np.nonzero(stray & ~np.isnan(cells.values) & ~sheet.good[:, None])
-    if len(row) and len(good := np.flatnonzero(sheet.good)):
-        size = int(entries.item.max()) + 1
-        held = forecast.astype(np.int64) * size + entries.item
-        for side in (-1, 0):
-            beside = good.take(np.searchsorted(good, row) + side, mode="clip")
-            other = forecast[beside * shape[1] + column].astype(np.int64)
-            lacks = ~np.isin(other * size + entries.item[row * shape[1] + column], held)
-            spoilt |= np.isin(forecast, other[lacks])
-    return spoilt
 
 
 def _without_repeats(sheet: Sheet, entries: Entries, named: Named, made_at: Ints | None) -> Entries:

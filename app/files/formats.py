@@ -7,10 +7,11 @@ from dataclasses import replace
 from app.files.delimited import read_delimited
 from app.files.json_lines import read_json_lines
 from app.files.parquet import read_parquet
-from app.files.table import Table, quoted, too_large
+from app.files.sizes import check_limit
+from app.files.table import Table
+from app.files.wording import quoted
 from app.model.errors import Invalid
 from app.model.import_options import ImportOptions
-from app.model.limits import LIMITS
 
 FORMATS = "CSV, TSV, Parquet, JSON Lines or xlsx"
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
@@ -28,8 +29,7 @@ _FORM = re.compile(rb"--[^\n]+\ncontent-disposition: *form-data", re.IGNORECASE)
 
 def read_table(data: bytes, options: ImportOptions, wanted: Collection[str]) -> Table:
     """Read a file. `wanted` holds the `plain` names of all the columns that may be asked for."""
-    if len(data) > LIMITS.file_bytes:
-        raise too_large("file_bytes", "bytes in a file")
+    check_limit("file_bytes", len(data))
     if data.startswith(b"PAR1") and (data.endswith(b"PAR1") or b"\0" in data[:200]):
         return read_parquet(data, wanted)
     if data.startswith(b"PK\x03\x04"):

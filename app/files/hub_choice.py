@@ -9,7 +9,8 @@ import polars as pl
 from app.files.hub_folder import MODEL, TYPE, Folder
 from app.files.hub_tables import Spellings
 from app.files.selection import split_condition
-from app.files.table import counted, listed, plain, quoted
+from app.files.table import plain
+from app.files.wording import counted, listed, quoted
 from app.model.errors import Invalid
 from app.model.hub_options import HubOptions
 

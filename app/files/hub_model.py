@@ -21,7 +21,7 @@ from app.files.hub_tables import (
     read_together,
     respelt,
 )
-from app.files.table import listed, quoted
+from app.files.wording import listed, quoted
 from app.model.errors import Faults, Invalid, Problem, Refusal
 from app.model.fields import id_fault
 from app.scoring.arrays import Bools, Floats, Ints, bounds_of, opens_run, stable_order

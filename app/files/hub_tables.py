@@ -10,7 +10,8 @@ import numpy as np
 import polars as pl
 
 from app.files.formats import read_table
-from app.files.table import counted, plain, quoted
+from app.files.table import plain
+from app.files.wording import counted, quoted
 from app.model.errors import Invalid, Refusal
 from app.model.import_options import ImportOptions
 

@@ -17,7 +17,7 @@ from app.files.hub_tables import (
     respelt,
     tables_in,
 )
-from app.files.table import listed, quoted
+from app.files.wording import listed, quoted
 from app.model.errors import Invalid
 
 TARGET_DATA = "target-data"

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from app.files.table import Places, Table, check_size, plain, quoted, too_large
+from app.files.sizes import check_limit, check_table
+from app.files.table import Places, Table, plain
+from app.files.wording import quoted
 from app.model.errors import Invalid
-from app.model.limits import LIMITS
 
 KEY = r'"(?:[^"\\]|\\.)*"\s*:'
 # polars recurses into nested values, and a deep enough one would overflow its stack.
@@ -19,8 +20,7 @@ MAX_BRACKETS = 200
 
 def read_json_lines(text: bytes, wanted: Collection[str]) -> Table:
     """Read UTF-8 text whose lines all end in a line feed. Every value becomes text."""
-    if text.count(b"\n") > LIMITS.rows:
-        raise too_large("rows", "rows in a file")
+    check_limit("rows", text.count(b"\n"))
     lines = pl.read_lines(text).to_series().str.strip_chars()
     filled = ((lines != "") & ~lines.str.contains("^(#|//|```)")).to_numpy()
     lines = lines.filter(filled).str.strip_suffix(",")
@@ -28,10 +28,10 @@ def read_json_lines(text: bytes, wanted: Collection[str]) -> Table:
 
     keys = lines.str.extract_all(KEY)
     spellings = keys.explode().drop_nulls().unique(maintain_order=True)
-    check_size(0, len(spellings))
+    check_table(0, len(spellings))
     names = list(dict.fromkeys(name for key in spellings if (name := _name(key)) is not None))
     used = [name for name in names if plain(name) in wanted]
-    check_size(len(lines), len(used))
+    check_table(len(lines), len(used))
 
     doubtful = (
         (keys.list.n_unique() != keys.list.len())

@@ -3,7 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from app.files.table import listed, plain, quoted
+from app.files.table import plain
+from app.files.wording import listed, quoted
 from app.model.errors import Invalid, Refusal
 from app.model.fields import id_fault
 from app.model.import_options import ImportOptions

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from app.files.events import Keys
 from app.files.sheet import Sheet
-from app.files.table import counted, listed, quoted
+from app.files.wording import counted, listed, quoted
 from app.model.errors import Invalid
 from app.model.events import Event
 

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from app.files.sheet import Sheet
-from app.files.table import quoted
+from app.files.wording import quoted
 from app.model.errors import Invalid
 from app.scoring.arrays import Bools, Floats
 

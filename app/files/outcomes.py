@@ -11,7 +11,7 @@ from app.files.coding import Coded, number_tuples
 from app.files.events import reject_keys
 from app.files.numbers import Numbers, not_a_number
 from app.files.sheet import Sheet
-from app.files.table import listed, quoted
+from app.files.wording import listed, quoted
 from app.model.events import Event, Outcome, Ruling
 from app.model.times import UNTIMED
 from app.scoring.arrays import Bools, Ints

@@ -9,7 +9,7 @@ from app.files.cells import Cells
 from app.files.coding import number_tuples
 from app.files.events import Named, reject_keys
 from app.files.sheet import Sheet
-from app.files.table import counted, quoted
+from app.files.wording import counted, quoted
 from app.model.batch import Batch
 from app.model.errors import Invalid
 from app.model.events import Event

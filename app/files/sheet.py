@@ -1,13 +1,15 @@
 """A table while it is being read: its columns, its bad rows, and what there is to say of it."""
 
 from collections.abc import Callable, Sequence
+from functools import cached_property
 
 import numpy as np
 import polars as pl
 
 from app.files.coding import Coded, code
 from app.files.layout import Layout
-from app.files.table import Table, counted, quoted
+from app.files.table import Table
+from app.files.wording import counted, quoted
 from app.model.errors import Faults, Problem
 from app.model.fields import id_fault
 from app.model.import_options import ImportOptions
@@ -63,8 +65,15 @@ class Sheet:
             lambda i: Problem(self.places.cell(int(rows[i]), *columns), why(int(rows[i]))),
         )
 
+    @cached_property
+    def ragged(self) -> Bools:
+        """Mark the lines with too many fields, or too few for the columns in use."""
+        if (fields := self.table.fields) is None:
+            return np.zeros(self.table.height, dtype=bool)
+        return (fields > len(self.table.names)) | (fields <= max(self.layout.used, default=0))
+
     def reject_broken_rows(self) -> None:
-        """Reject totals, and lines with too many fields or too few for the columns in use."""
+        """Reject totals and ragged lines."""
         table, width = self.table, len(self.table.names)
         self.reject(np.array(list(table.broken), dtype=np.int64), [], table.broken.__getitem__)
         if (fields := table.fields) is None:
@@ -76,8 +85,7 @@ class Sheet:
                 cure = f"put quotation marks round a value that holds {quoted(table.delimiter)}"
             return f"has {counted(fields[row], 'field')} where the header has {width}; {cure}"
 
-        needed = max(self.layout.used, default=0) + 1
-        self.reject(np.flatnonzero((fields > width) | (fields < needed)), [], why)
+        self.reject(np.flatnonzero(self.ragged), [], why)
 
     def blank(self, texts: pl.Series) -> Bools:
         """Mark the trimmed texts that are a blank in a column of values."""

@@ -2,20 +2,17 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 import polars as pl
 
-from app.model.errors import Problem, TooLarge
-from app.model.limits import LIMITS, past
+from app.files.wording import listed
 from app.scoring.arrays import Ints
 
 # How far down a header may stand, below titles and empty rows.
 HEADER_ROWS = 100
-MAX_COLUMNS = 200_000
-CELL_BYTES = 8
 
 _TOTALS = re.compile(r"(grand )?totals?:?|sum:?|average:?", re.IGNORECASE)
 
@@ -85,47 +82,12 @@ def plain(name: str) -> str:
     return re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFC", name).strip().casefold())
 
 
-def quoted(text: str) -> str:
-    """Show text from a file in a message: short, and with nothing unprintable."""
-    if not (shown := text[:60]).isprintable():
-        shown = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in shown)
-    return f'"{shown}{"…" if len(text) > 60 else ""}"'
-
-
-def listed(texts: Iterable[str], most: int = 40) -> str:
-    every = list(texts)
-    more = f" and {len(every) - most:,} more" if len(every) > most else ""
-    return ", ".join(quoted(text) for text in every[:most]) + more
-
-
-def counted(count: int, thing: str) -> str:
-    return f"{count:,} {thing}{'' if count == 1 else 's'}"
-
-
 def header_fit(cells: Sequence[str | None], wanted: Collection[str]) -> tuple[int, int]:
     """Rate a row as the header: by the wanted names in it, or failing that by its width."""
     names = {plain(cell) for cell in cells if cell} - {""}
     found = len(names.intersection(wanted))
     # A lone cell is more likely a title that happens to be a wanted word.
     return (found, 0) if found and len(names) > 1 else (0, len(names))
-
-
-def check_size(rows: int, columns: int) -> None:
-    """Refuse a table that is too large, before it is read."""
-    if rows > LIMITS.rows:
-        raise too_large("rows", "rows in a file")
-    if columns > MAX_COLUMNS:
-        raise TooLarge(f"the file has more than {MAX_COLUMNS:,} columns")
-    check_unpacked(rows * columns * CELL_BYTES)
-
-
-def check_unpacked(size: int) -> None:
-    if size > LIMITS.unpacked_bytes:
-        raise too_large("unpacked_bytes", "bytes in a file once unpacked")
-
-
-def too_large(limit: str, what: str) -> Exception:
-    return TooLarge.of([Problem("", f"the file is {past(limit, what)}")])
 
 
 def without_margins(table: Table) -> Table:

@@ -9,7 +9,7 @@ import polars as pl
 
 from app.files.layout import TIMES
 from app.files.sheet import Sheet
-from app.files.table import quoted
+from app.files.wording import quoted
 from app.model.errors import Invalid
 from app.model.times import UNTIMED
 from app.scoring.arrays import Ints

@@ -27,8 +27,9 @@ from app.files.outcomes import Outcomes, marked_categories, read_outcomes, rule
 from app.files.selection import chosen_rows
 from app.files.shapes import set_categories, set_levels
 from app.files.sheet import Sheet
-from app.files.table import Table, counted, listed, plain, quoted
+from app.files.table import Table, plain
 from app.files.times import read_times
+from app.files.wording import counted, listed, quoted
 from app.model.batch import Batch, Upload
 from app.model.errors import Invalid
 from app.model.events import Event

@@ -3,7 +3,6 @@
 import io
 import re
 import zipfile
-import zlib
 from collections.abc import Collection
 from dataclasses import replace
 from functools import reduce
@@ -12,17 +11,10 @@ import fastexcel
 import numpy as np
 import polars as pl
 
-from app.files.table import (
-    HEADER_ROWS,
-    Places,
-    Table,
-    check_size,
-    check_unpacked,
-    header_fit,
-    listed,
-    quoted,
-    without_margins,
-)
+from app.files.sizes import check_limit, check_table
+from app.files.table import HEADER_ROWS, Places, Table, header_fit, without_margins
+from app.files.wording import listed, quoted
+from app.files.zipped import unzip
 from app.model.errors import Invalid
 
 # What the reader holds for each cell of a sheet's bounding box, filled or not.
@@ -35,14 +27,10 @@ _ROW_NUMBER = re.compile(rb"""r\s*=\s*["'](\d+)["']""")
 _SHARED_TEXT = re.compile(rb"<(?:\w+:)?si[\s>/]")
 _SHARED_USE = re.compile(rb"""\st\s*=\s*["']s["'][^<>]*>\s*<(?:\w+:)?v>(\d{1,10})<""")
 _ERROR_CELL = re.compile(rb'(<(?:\w+:)?c\s[^<>]*\bt=)"e"')
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
 
 
 def read_workbook(data: bytes, wanted: Collection[str], sheet: str | None) -> Table:
-    try:
-        parts = _unpack(data)
-    except _DAMAGE:
-        raise Invalid("the workbook is damaged or cut short") from None
+    parts = unzip(data)
     if "xl/workbook.xml" not in parts:
         raise Invalid("the file is a zip archive but no xlsx workbook: unzip it, or save as xlsx")
     _check_cells(parts)
@@ -50,19 +38,6 @@ def read_workbook(data: bytes, wanted: Collection[str], sheet: str | None) -> Ta
         return _read(fastexcel.read_excel(_repack(parts)), wanted, sheet)
     except fastexcel.FastExcelError:
         raise Invalid("the workbook is damaged: open it and save it again") from None
-
-
-def _unpack(data: bytes) -> dict[str, bytes]:
-    parts = {}
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        check_unpacked(sum(member.file_size for member in archive.infolist()))
-        for member in archive.infolist():
-            if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-                raise ValueError("no workbook is packed this way")
-            with archive.open(member) as part:
-                # With a size given, no more is unpacked than was declared.
-                parts[member.filename] = part.read(member.file_size)
-    return parts
 
 
 def _check_cells(parts: dict[str, bytes]) -> None:
@@ -73,7 +48,8 @@ def _check_cells(parts: dict[str, bytes]) -> None:
         if b"sheetData" not in xml:
             continue
         uses = np.array(_SHARED_USE.findall(xml), dtype=np.int64)
-        check_unpacked(_box(xml) * BOX_CELL_BYTES + int(lengths.take(uses, mode="clip").sum()))
+        texts = int(lengths.take(uses, mode="clip").sum())
+        check_limit("unpacked_bytes", _box(xml) * BOX_CELL_BYTES + texts)
 
 
 def _box(xml: bytes) -> int:
@@ -123,7 +99,7 @@ def _read(book: fastexcel.ExcelReader, wanted: Collection[str], sheet: str | Non
 
     texts = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string").to_polars()
     numbers = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="float").to_polars()
-    check_size(texts.height - header - 1, texts.width)
+    check_table(texts.height - header - 1, texts.width)
     columns = [_exact(*pair)[header + 1 :] for pair in zip(texts, numbers, strict=True)]
     names = [(cell or "").strip() for cell in texts.row(header)]
     places = Places(names, "row", np.arange(header + 2, texts.height + 1))

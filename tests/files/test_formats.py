@@ -43,6 +43,9 @@ SAVED = {
     "Parquet": parquet(FRAME),
     "Parquet dictionaries": parquet(FRAME.cast({"entrant": pl.Categorical, "outcome": pl.Int8})),
     "Parquet decimals": parquet(FRAME.cast({"probability": pl.Decimal(9, 3), "event": pl.Binary})),
+    "Parquet from Arrow": parquet(
+        FRAME, use_pyarrow=True, pyarrow_options={"data_page_version": "2.0"}, row_group_size=2
+    ),
     "xlsx": workbook(Data=[NAMES, *ROWS]),
     "xlsx untidy": workbook(
         About=[["Read me"]], Data=[["Cup"], [], *([None, *row] for row in [NAMES, [], *ROWS])]

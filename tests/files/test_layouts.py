@@ -1,5 +1,7 @@
 """From columns to forecasts, events and outcomes."""
 
+from random import Random
+
 import pytest
 
 from app.model.events import Event
@@ -62,6 +64,29 @@ def test_a_bad_row_takes_its_whole_forecast_with_it(row):
     assert forecasts(upload) == [("b", "q", [3, 4])]
     assert upload.batch.entrants == ["b"]
     assert [place[:6] for place in skipped(upload)] == ["line 3"]
+
+
+@pytest.mark.parametrize(
+    ("row", "kept"),
+    [
+        (",q,3,9", ["b q", "a r"]),
+        ("a,,3,9", ["b q", "c q"]),
+        (",,3,9", ["b q"]),
+        (",q,3,many", ["b q", "a r"]),
+        (",q,,9", ["a r"]),
+        ("q,3,9", []),
+        ("a,q,3,9,5", ["b q", "c q", "a r"]),
+        (",q,1,9", ["a q", "b q", "c q", "a r"]),
+        ("Source: the survey", ["a q", "b q", "c q", "a r"]),
+    ],
+)
+def test_a_stray_row_takes_every_forecast_that_it_may_belong_to(row, kept):
+    sizes = {"a,q": 2, "b,q": 3, "c,q": 2, "a,r": 2}
+    rows = [f"{key},{sample + 1},5" for key, size in sizes.items() for sample in range(size)]
+    for seed in range(10):
+        shuffled = Random(seed).sample([*rows, row], len(rows) + 1)
+        upload = read("\n".join(["entrant,event,sample,value", *shuffled]), on_error="skip")
+        assert sorted(f"{who} {event}" for who, event, _ in forecasts(upload)) == sorted(kept)
 
 
 def test_a_skipped_row_creates_nothing():

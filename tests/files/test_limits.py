@@ -4,6 +4,7 @@ import io
 import zipfile
 
 import polars as pl
+import pyarrow.parquet as pq
 import pytest
 
 from app.model.errors import TooLarge
@@ -49,6 +50,16 @@ def long_texts(distinct):
     return pl.select(entrant=texts, event=pl.lit("q"), probability=0.5)
 
 
+def understated_footer():
+    data = parquet(long_texts(distinct=1))
+    size = pq.read_metadata(io.BytesIO(data)).row_group(0).column(0).total_uncompressed_size
+    # Thrift writes twice the number, seven bits to a byte.
+    stated = bytes(2 * size >> shift & 127 | 128 * (shift < 21) for shift in (0, 7, 14, 21))
+    data = data.replace(stated, b"\x8a\x80\x80\x00")
+    assert pq.read_metadata(io.BytesIO(data)).row_group(0).column(0).total_uncompressed_size == 5
+    return data
+
+
 BOMBS = {
     "zip": padded_workbook,
     "far-flung cell": lambda: workbook(A={(0, 0): "event", (1_000_000, 16_000): 1}),
@@ -69,6 +80,13 @@ def test_a_small_file_that_unpacks_to_a_large_one(monkeypatch, name):
     monkeypatch.setattr(LIMITS, "unpacked_bytes", 4 * MB)
     data = BOMBS[name]()
     assert len(data) < MB / 10
+    assert "BASERATE_MAX_UNPACKED_BYTES" in refusal(data, kind_of_refusal=TooLarge)
+
+
+def test_a_parquet_footer_that_understates_its_size_is_not_believed(monkeypatch):
+    monkeypatch.setattr(LIMITS, "unpacked_bytes", 4 * MB)
+    data = understated_footer()
+    monkeypatch.delattr(pl, "scan_parquet")  # No column may be read.
     assert "BASERATE_MAX_UNPACKED_BYTES" in refusal(data, kind_of_refusal=TooLarge)
 
 

@@ -1,0 +1,28 @@
+"""Counts, and text from users' files, as messages show them."""
+
+from collections.abc import Iterable
+
+
+def printable(text: str) -> str:
+    r"""Spell out whatever a terminal would act on, so that users' text stays text.
+
+    >>> print(printable("a\x1b[31mb"))
+    a\x1b[31mb
+    """
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
+def quoted(text: str) -> str:
+    return f'"{printable(text[:60])}{"…" if len(text) > 60 else ""}"'
+
+
+def listed(texts: Iterable[str], most: int = 40) -> str:
+    every = list(texts)
+    more = f" and {len(every) - most:,} more" if len(every) > most else ""
+    return ", ".join(quoted(text) for text in every[:most]) + more
+
+
+def counted(count: int, thing: str) -> str:
+    return f"{count:,} {thing}{'' if count == 1 else 's'}"
