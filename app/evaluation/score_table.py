@@ -207,11 +207,8 @@ def score_table(season: Season, scope: Scope, built_in: Sequence[str] = ()) -> S
     keys, bounds = roster[:-1][np.diff(starts) > 0], np.unique(starts)
     cells = Cells(
         np.append(bounds, bounds[-1] + np.cumsum([len(part.score) for part in parts[1:]])),
-        *cores.each(
-            np.concatenate,
-            zip(*((part.cells.event, part.score) for part in parts), strict=True),
-            size=len(rate),
-        ),
+        np.concatenate([part.cells.event for part in parts]),
+        np.concatenate([part.score for part in parts]),
         columns["weight"] * covered,
         stand_in * clock.elapsed,
     )

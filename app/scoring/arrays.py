@@ -66,8 +66,8 @@ def stable_order(*columns: Ints) -> Ints:
         keys = column if order is None else column.take(order)
         if len(keys) < 2 or (keys[1:] >= keys[:-1]).all():
             continue
-        if keys.min() >= 0 and keys.max() < 2**16:
-            keys = keys.astype(np.uint16)  # NumPy sorts 16 bits by radix.
+        if keys.min() >= 0 and (largest := keys.max()) < 2**16:
+            keys = keys.astype(np.min_scalar_type(largest))  # NumPy sorts up to 16 bits by radix.
         step = np.argsort(keys, kind="stable")
         order = step if order is None else order.take(step)
     return np.arange(len(columns[0])) if order is None else order

@@ -33,7 +33,8 @@ def binary_zero_one(p: Floats, y: Floats) -> Floats:
     """Return 1 on the wrong side of a half, 0 on the right side, and a half at a half."""
     happened = y == 1
     halves = ((p > 0.5) != happened).view(np.uint8) + ((p >= 0.5) != happened).view(np.uint8)
-    return halves * np.float64(0.5)
+    loss: Floats = halves * np.float64(0.5)
+    return loss
 
 
 def brier(p: Floats, y: Floats) -> Floats:

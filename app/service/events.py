@@ -11,7 +11,7 @@ from app.service.access import Caller, enter
 from app.service.context import Service
 from app.service.definitions import changed, differences, event_reply
 from app.service.rulings import early_fault
-from app.store import bundles, events, resolutions
+from app.store import bundles, events, packs, resolutions
 
 
 def create(service: Service, caller: Caller, tournament: str, body: Posted[NewEvent]) -> Receipt:
@@ -88,6 +88,8 @@ def change(
             raise Conflict.at(f"/{moved[-1]}", fault)
         if new != old:
             events.save(write.connection, write.key, [new], write.advance())
+            if new.status != "unresolved":
+                packs.make(write.connection, write.key, [new.key], write.advance())
         return event_reply(new)
 
     return writes.write(service, enter(service, caller, tournament, "organiser"), work)

@@ -21,7 +21,7 @@ from app.service.context import Service
 from app.service.definitions import event_reply
 from app.service.restore_plan import Plan, plan_restore
 from app.service.tournaments import NO_TOURNAMENT, tournament_reply
-from app.store import bundles, entrants, events, resolutions, standings, tournaments
+from app.store import bundles, entrants, events, packs, resolutions, standings, tournaments
 from app.store.database import Connection, now
 
 _ABOUT_STANDINGS = ("id", "created_at", "author", "parameters")
@@ -107,6 +107,7 @@ def _fill(connection: Connection, tournament: Tournament, archive: Archive, plan
     events.save(connection, key, list(reopened.values()), tournament.revision)
     bundles.add_signed(connection, key, plan.history, archive.signed)
     resolutions.add(connection, key, plan.resolutions)
+    packs.make(connection, key, list(ruled), tournament.revision)
     for entry in archive.standings:
         document = entry.board | {name: getattr(entry, name) for name in _ABOUT_STANDINGS}
         text = to_json(document, inf_nan_mode="constants").decode()

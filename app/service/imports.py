@@ -11,7 +11,7 @@ from app.service.access import Access, Caller, enter
 from app.service.context import Service
 from app.service.forecasts import record_live
 from app.service.import_plan import FILLABLE, Plan, Stored, plan_import
-from app.store import bundles, entrants, events, resolutions, tournaments
+from app.store import bundles, entrants, events, packs, resolutions, tournaments
 
 
 def import_file(
@@ -70,7 +70,9 @@ def _store(write: writes.Write, plan: Plan, reason: str | None) -> None:
     if len(plan.history):
         write.change(first_rule=plan.first_rule)
         bundles.add(connection, write.key, plan.history, write.author, reason)
-    resolutions.add(connection, write.key, plan.resolutions)
+    if plan.resolutions:
+        resolutions.add(connection, write.key, plan.resolutions)
+        packs.make(connection, write.key, [new.event for new in plan.resolutions], write.advance())
 
 
 def _submit_live(

@@ -9,7 +9,7 @@ from app.service import writes
 from app.service.access import Caller, enter
 from app.service.context import Service
 from app.service.rulings import apply_rulings
-from app.store import events, resolutions
+from app.store import events, packs, resolutions
 from app.store.database import Connection
 
 
@@ -31,6 +31,7 @@ def resolve(
             changed = [event for event in found.values() if event.key in ruled]
             events.save(write.connection, write.key, changed, write.advance())
             resolutions.add(write.connection, write.key, new)
+            packs.make(write.connection, write.key, list(ruled), write.advance())
         return write.receipt(len(new), unchanged, body.faults)
 
     return writes.write(service, access, work)

@@ -9,7 +9,7 @@ from app.model.parameters import Scope
 from app.model.snapshot import Snapshot
 from app.service.access import Access, Caller, enter, no_tournament
 from app.service.context import Service
-from app.store import bundles, entrants, events, resolutions, tournaments
+from app.store import entrants, events, packs, resolutions, tournaments
 
 T = TypeVar("T")
 
@@ -63,7 +63,7 @@ def _refresh(service: Service, access: Access) -> Snapshot:
             touched = events.stamped_since(connection, key, since)
             keys = [event.key for event in touched]
             record = resolutions.load(connection, key, keys)
-            history = bundles.load(connection, key, keys)
+            history = packs.load(connection, key, keys)
         snapshot = old.updated(tournament, roster, touched, record, history)
     service.snapshots.put(key, snapshot, snapshot.bytes)
     return snapshot

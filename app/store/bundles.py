@@ -1,11 +1,10 @@
 """Forecasts, stored a bundle to a row: all that one write said about one event.
 
 A million imported forecasts are then a few thousand rows, which load in milliseconds, while a live
-submission is still one small insert. `records` holds a RECORD for each forecast, and `numbers`
-their numbers end to end, as little-endian doubles. Bundles are only ever appended.
+submission is still one small insert. Bundles are only ever appended.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from operator import itemgetter
@@ -15,41 +14,25 @@ from sqlalchemy import bindparam, select, tuple_
 
 from app.model.history import History, Signed
 from app.scoring.arrays import Bools, bounds_of, opens_run, ranges, stable_order, starts_of
-from app.scoring.forms import Forecasts
-from app.store import bulk
+from app.store import bulk, records
 from app.store.database import Connection
+from app.store.direct import Lookup, Row
 from app.store.tables import bundles
 
-RECORD = np.dtype([("entrant", "<i4"), ("made_at", "<i8"), ("form", "u1"), ("width", "<i4")])
 SEVERAL = -1
 # Live forecasts are a row each, so a whole tournament moves in parts that keep memory small.
 EVENTS_AT_ONCE, FORECASTS_AT_ONCE = 50, 50_000
 
 _NAMES = ("event", "received_at", "records", "numbers", "key")
-_STORED = (
-    "tournament",
-    "event",
-    "entrant",
-    "received_at",
-    "author",
-    "reason",
-    "records",
-    "numbers",
-)
+_STORED = ("tournament", "event", "entrant", "received_at", "author", "reason", *_NAMES[2:4])
 _NONE = History.empty()
 _HERE = bundles.c.tournament == bindparam("this")
 _SELECT = select(*(bundles.c[name] for name in _NAMES)).where(_HERE)
-_BY_ENTRANT = (bundles.c.entrant == SEVERAL) | (bundles.c.entrant == bindparam("entrant"))
-_OF_EVENTS = bulk.Lookup(bundles.c.event, _SELECT.where)
-_SIGNED = bulk.Lookup(
-    bundles.c.event, _SELECT.add_columns(bundles.c.author, bundles.c.reason).where
-)
-_OF_EVENTS_BY = bulk.Lookup(
-    bundles.c.event,
-    _SELECT.where(
-        bundles.c.entrant.in_([bindparam("several", SEVERAL), bindparam("entrant")])
-    ).where,
-)
+_BY_ENTRANT = bundles.c.entrant.in_([bindparam("several", SEVERAL), bindparam("entrant")])
+_SIGNED = _SELECT.add_columns(bundles.c.author, bundles.c.reason)
+_OF_EVENTS = Lookup(_SELECT, bundles.c.event)
+_SIGNED_OF_EVENTS = Lookup(_SIGNED, bundles.c.event)
+_OF_EVENTS_BY = Lookup(_SELECT.where(_BY_ENTRANT), bundles.c.event)
 
 
 @dataclass(frozen=True)
@@ -66,7 +49,9 @@ def add(
 ) -> None:
     """Append forecasts that were all received at one time."""
     if len(history) == 1:
-        return _add_one(connection, tournament, history, author, reason)
+        known = (int(each[0]) for each in (history.event, history.entrant, history.received_at))
+        row = (tournament, *known, author, reason, *records.encode_one(history))
+        return bulk.insert(connection, bundles, _STORED, [row])
     order = stable_order(history.event)
     bounds = bounds_of(opens_run(history.event[order]))
     # Each part ends where an event does, so that the event's forecasts stay in one bundle.
@@ -75,18 +60,6 @@ def add(
         some = history[order[start:end]]
         opens = opens_run(some.event)
         _insert(connection, tournament, some, opens, [(author, reason)] * int(opens.sum()))
-
-
-def _add_one(
-    connection: Connection, tournament: int, history: History, author: str, reason: str | None
-) -> None:
-    """Store the usual live submission, sparing it the array work that many forecasts need."""
-    entrant, forecasts = int(history.entrant[0]), history.forecasts
-    record = np.array((entrant, history.made_at[0], forecasts.form[0], forecasts.width[0]), RECORD)
-    packed = record.tobytes(), forecasts.numbers(0).astype("<f8").tobytes()
-    event, at = int(history.event[0]), int(history.received_at[0])
-    row = (tournament, event, entrant, at, author, reason, *packed)
-    bulk.insert(connection, bundles, _STORED, [row])
 
 
 def add_signed(connection: Connection, tournament: int, history: History, signed: Signed) -> None:
@@ -108,23 +81,17 @@ def _insert(
     signatures: Sequence[tuple[str, str | None]],
 ) -> None:
     """Store a bundle for each run that `opens` marks, with that run's author and reason."""
-    forecasts = history.forecasts.compact()
-    records = np.empty(len(history), RECORD)
-    records["entrant"], records["made_at"] = history.entrant, history.made_at
-    records["form"], records["width"] = forecasts.form, forecasts.width
     bounds = bounds_of(opens)
     first = bounds[:-1]
     lowest, highest = (each.reduceat(history.entrant, first) for each in (np.minimum, np.maximum))
-    packed, numbers = records.data.cast("B"), forecasts.values.astype("<f8", copy=False).data
     rows = [
-        (tournament, event, entrant, at, *signature, packed[a:b], numbers[c:d])
-        for signature, event, entrant, at, (a, b), (c, d) in zip(
+        (tournament, event, entrant, at, *signature, *encoded)
+        for signature, event, entrant, at, encoded in zip(
             signatures,
             history.event[first].tolist(),
             np.where(lowest == highest, lowest, SEVERAL).tolist(),
             history.received_at[first].tolist(),
-            pairwise((bounds * RECORD.itemsize).tolist()),
-            pairwise([*forecasts.start[first].tolist(), len(numbers)]),
+            records.encode(history, bounds),
             strict=True,
         )
     ]
@@ -136,9 +103,9 @@ def load(
 ) -> History:
     """Return the forecasts on these events, everyone's or one entrant's, by event and arrival."""
     if entrant is None:
-        parts = (_OF_EVENTS(connection, some, this=tournament) for some in _in_parts(events))
+        parts = (_OF_EVENTS(connection, some, this=tournament) for some in in_parts(events))
         return History.join([_unpack(rows) for rows in parts])
-    history = _unpack(list(_OF_EVENTS_BY(connection, events, this=tournament, entrant=entrant)))
+    history = _unpack(_OF_EVENTS_BY(connection, events, this=tournament, entrant=entrant))
     return history[history.entrant == entrant] if len(history) else history
 
 
@@ -148,13 +115,13 @@ def load_signed(
     """Return the forecasts on these events, by event and arrival, and who stored them."""
     codes: dict[tuple[str, str | None], int] = {}
     parts, by = [], [np.zeros(0, np.int32)]
-    for some in _in_parts(events):
-        found = _SIGNED(connection, some, this=tournament)
+    for some in in_parts(events):
+        found = _SIGNED_OF_EVENTS(connection, some, this=tournament)
         rows = sorted(found, key=itemgetter(0, 4))
         signature = np.array(
             [codes.setdefault(tuple(row[5:]), len(codes)) for row in rows], np.int32
         )
-        by.append(np.repeat(signature, [len(row[2]) // RECORD.itemsize for row in rows]))
+        by.append(np.repeat(signature, records.counts([row[2] for row in rows])))
         parts.append(_unpack(rows))
     history = History.join(parts)
     return history, Signed(history.received_at, np.concatenate(by), list(codes))
@@ -172,7 +139,7 @@ def walk(
 
     With `entrant`, only those that may hold that entrant's forecasts.
     """
-    query = _SELECT.add_columns(bundles.c.author, bundles.c.reason).where(
+    query = _SIGNED.where(
         bundles.c.event >= bindparam("event"),
         tuple_(bundles.c.event, bundles.c.key) >= tuple_(bindparam("event"), bindparam("key")),
     )
@@ -193,27 +160,18 @@ def any_on(connection: Connection, tournament: int, event: int) -> bool:
     return connection.scalar(query, {"this": tournament}) is not None
 
 
-def _in_parts(events: Sequence[int]) -> list[Sequence[int]]:
+def in_parts(events: Sequence[int]) -> list[Sequence[int]]:
     size = max(EVENTS_AT_ONCE, len(events) // 200)
     return [events[at : at + size] for at in range(0, len(events), size)]
 
 
-def _unpack(rows: Iterable[bulk.AnyRow]) -> History:
-    if not (rows := list(rows)):
+def _unpack(rows: Sequence[Row]) -> History:
+    if not rows:
         return _NONE
-    event, received_at, packed, numbers, key = (list(map(itemgetter(at), rows)) for at in range(5))
-    counts = np.fromiter(map(len, packed), np.int64, len(packed)) // RECORD.itemsize
-    records = np.frombuffer(b"".join(packed), RECORD)
-    history = History(
-        np.ascontiguousarray(records["entrant"]),
-        np.repeat(event, counts),
-        np.ascontiguousarray(records["made_at"]),
-        np.repeat(received_at, counts),
-        Forecasts.packed(
-            records["form"],
-            np.ascontiguousarray(records["width"]),
-            np.frombuffer(b"".join(numbers), "<f8"),
-        ),
+    event, received_at, encoded, numbers, key = (list(map(itemgetter(at), rows)) for at in range(5))
+    counts = records.counts(encoded)
+    history = records.decode(
+        encoded, numbers, np.repeat(event, counts), np.repeat(received_at, counts)
     )
     # Sorting here spares the database a sort that would carry every bundle's bytes along.
     order = stable_order(np.array(event), np.array(key))

@@ -65,7 +65,8 @@ class Database:
         begin = "BEGIN" if self.path else "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
         with self.connect() as connection:
             connection.exec_driver_sql(begin)
-            yield connection  # Closing the connection rolls back.
+            yield connection
+            connection.exec_driver_sql("COMMIT")  # On a rollback, psycopg forgets what it prepared.
 
     @contextmanager
     def write(self) -> Iterator[Connection]:
@@ -177,7 +178,7 @@ def now(connection: Connection) -> int:
         return time.time_ns() // 1000
     driver = driver_of(connection)
     query = "SELECT (extract(epoch FROM clock_timestamp()) * 1000000)::bigint"
-    return int(driver.execute(query).fetchone()[0])
+    return int(driver.execute(query, prepare=True).fetchone()[0])
 
 
 def _attempt(connection: Connection, work: Callable[[Connection], object]) -> object:

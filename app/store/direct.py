@@ -1,61 +1,80 @@
-"""The few small queries that every request makes, sent straight to the driver.
+"""Queries sent straight to the driver: the small ones of every request, and the largest loads.
 
-SQLAlchemy still writes their SQL, once for each database. Its bookkeeping on each execution would
-cost several times as much as the query.
+SQLAlchemy still writes their SQL, once for each database. Its bookkeeping would cost several times
+as much as a small query, and double the time of a large one.
 """
 
+import json
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from sqlalchemy import Dialect, Select
+from sqlalchemy import ARRAY, ColumnElement, Dialect, Select, any_, bindparam, func, select
 
-from app.store.database import Connection, driver_of
+from app.store.database import Connection, driver_of, is_postgres
 
-Rows = list[Sequence[Any]]
-Run = Callable[[Any, dict[str, Any]], Rows]
+Row = Sequence[Any]
 
 
 class Direct:
-    """A query whose parameters are single numbers or texts."""
+    """A query whose parameters are of the driver's own types."""
 
-    def __init__(self, query: Select[Any]) -> None:
-        self._query = query
-        self._runs: dict[str, Run] = {}
+    def __init__(self, query: Select[Any], *, prepare: bool = True) -> None:
+        """With `prepare`, PostgreSQL may keep one plan for all values of the parameters."""
+        self._query, self._prepare = query, prepare
+        self._runs: dict[str, Callable[[Any, dict[str, Any]], list[Row]]] = {}
 
-    def __call__(self, connection: Connection, **parameters: Any) -> Rows:
+    def __call__(self, connection: Connection, **parameters: Any) -> list[Row]:
         dialect = connection.dialect
         if dialect.name not in self._runs:
-            self._runs[dialect.name] = _compile(self._query, dialect)
+            self._runs[dialect.name] = self._compile(dialect)
         return self._runs[dialect.name](driver_of(connection), parameters)
 
+    def _compile(self, dialect: Dialect) -> Callable[[Any, dict[str, Any]], list[Row]]:
+        compiled = self._query.compile(dialect=dialect)
+        text, order = str(compiled), compiled.positiontup or ()
+        fixed = {
+            name: bind.value for bind, name in compiled.bind_names.items() if not bind.required
+        }
+        if dialect.name == "postgresql":
+            return lambda driver, given: driver.execute(
+                text, fixed | given, prepare=self._prepare, binary=True
+            ).fetchall()
 
-def decoder(query: Select[Any], dialect: Dialect) -> Callable[[Rows], Rows]:
-    """Make what turns the driver's rows into the query's types."""
-    # psycopg returns booleans and JSON as such, and SQLite as numbers and text.
-    decoders = [
-        (at, decode)
-        for at, column in enumerate(query.selected_columns if dialect.name == "sqlite" else ())
-        if (decode := column.type.dialect_impl(dialect).result_processor(dialect, None))
-    ]
+        # SQLite returns booleans and JSON as numbers and text.
+        decoders = [
+            (at, decode)
+            for at, column in enumerate(self._query.selected_columns)
+            if (decode := column.type.dialect_impl(dialect).result_processor(dialect, None))
+        ]
 
-    def decoded(row: Sequence[Any]) -> Sequence[Any]:
-        values = list(row)
-        for at, decode in decoders:
-            values[at] = decode(values[at])
-        return values
+        def decoded(row: Row) -> Row:
+            values = list(row)
+            for at, decode in decoders:
+                if values[at] is not None:
+                    values[at] = decode(values[at])
+            return values
 
-    return lambda rows: list(map(decoded, rows)) if decoders else rows
+        def run(driver: Any, given: dict[str, Any]) -> list[Row]:
+            values = fixed | given
+            rows = driver.execute(text, [values[name] for name in order]).fetchall()
+            return list(map(decoded, rows) if decoders else rows)
+
+        return run
 
 
-def _compile(query: Select[Any], dialect: Dialect) -> Run:
-    compiled = query.compile(dialect=dialect)
-    text, order = str(compiled), compiled.positiontup
-    fixed = {name: bind.value for bind, name in compiled.bind_names.items() if not bind.required}
-    decoded = decoder(query, dialect)
+class Lookup:
+    """The rows of a query whose `column` has one of some values, however many there are."""
 
-    def run(driver: Any, given: dict[str, Any]) -> Rows:
-        values = fixed | given
-        cursor = driver.execute(text, values if order is None else [values[name] for name in order])
-        return decoded(cursor.fetchall())
+    def __init__(self, query: Select[Any], column: ColumnElement[Any]) -> None:
+        array = any_(bindparam("values", type_=ARRAY(column.type)))
+        listed = select(func.json_each(bindparam("values")).table_valued("value"))
+        self._one = Direct(query.where(column == bindparam("value")))
+        self._in_array = Direct(query.where(column == array), prepare=False)
+        self._in_json = Direct(query.where(column.in_(listed)))
 
-    return run
+    def __call__(self, connection: Connection, values: Sequence[Any], **others: Any) -> list[Row]:
+        if len(values) < 2:
+            return self._one(connection, value=values[0], **others) if values else []
+        if is_postgres(connection):
+            return self._in_array(connection, values=list(values), **others)
+        return self._in_json(connection, values=json.dumps(list(values)), **others)

@@ -7,16 +7,16 @@ from sqlalchemy import bindparam, delete, select, update
 from app.model.tournament import Entrant
 from app.store import bulk, tournaments
 from app.store.database import Connection
+from app.store.direct import Lookup
 from app.store.tables import entrants
 
-_ALL = (
-    select(entrants.c.key, entrants.c.id, entrants.c.name, entrants.c.created_at)
-    .where(entrants.c.tournament == bindparam("this"))
-    .order_by(entrants.c.key)
+_ALL = select(entrants.c.key, entrants.c.id, entrants.c.name, entrants.c.created_at).where(
+    entrants.c.tournament == bindparam("this")
 )
-_FIND = bulk.Lookup(entrants.c.id, _ALL.where)
-_LOCK = bulk.Lookup(entrants.c.id, _ALL.with_for_update(key_share=True).where)
-_BY_KEY = bulk.Lookup(entrants.c.key, _ALL.where)
+_FIND = Lookup(_ALL, entrants.c.id)
+# As for events, `+ 0` keeps the planner on the index of ids.
+_LOCK = Lookup(_ALL.order_by(entrants.c.key + 0).with_for_update(key_share=True), entrants.c.id)
+_BY_KEY = Lookup(_ALL, entrants.c.key)
 
 
 def find(
@@ -33,7 +33,7 @@ def ids_of(connection: Connection, tournament: int, keys: Sequence[int]) -> dict
 def page(
     connection: Connection, tournament: int, after: int = -1, limit: int | None = None
 ) -> list[Entrant]:
-    query = _ALL.where(entrants.c.key > after).limit(limit)
+    query = _ALL.where(entrants.c.key > after).order_by(entrants.c.key).limit(limit)
     return [Entrant(*row) for row in connection.execute(query, {"this": tournament}).all()]
 
 

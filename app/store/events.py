@@ -10,6 +10,7 @@ from sqlalchemy import bindparam, case, delete, select, update
 from app.model.events import Event, Status
 from app.store import bulk, tournaments
 from app.store.database import Connection, now
+from app.store.direct import Direct, Lookup, Row
 from app.store.tables import events
 
 _NAMES = [field.name for field in fields(Event)]
@@ -17,13 +18,15 @@ _JSON = [_NAMES.index(name) for name in ("categories", "levels", "tags", "base_r
 _HERE = events.c.tournament == bindparam("this")
 _SELECT = select(*(events.c[name] for name in _NAMES)).where(_HERE)
 _ALL = _SELECT.order_by(events.c.key)
+# Locks are taken in order of key. Asked for `key` itself, a planner would walk that index instead.
+_IN_LOCK_ORDER = _SELECT.order_by(events.c.key + 0)
 _FIND = {
-    None: bulk.Lookup(events.c.id, _ALL.where),
-    "share": bulk.Lookup(events.c.id, _ALL.with_for_update(read=True).where),
-    "update": bulk.Lookup(events.c.id, _ALL.with_for_update(key_share=True).where),
+    None: Lookup(_SELECT, events.c.id),
+    "share": Lookup(_IN_LOCK_ORDER.with_for_update(read=True), events.c.id),
+    "update": Lookup(_IN_LOCK_ORDER.with_for_update(key_share=True), events.c.id),
 }
-_BY_KEY = bulk.Lookup(events.c.key, _ALL.where)
-_STAMPED = _SELECT.where(events.c.revision > bindparam("since"))
+_BY_KEY = Lookup(_SELECT, events.c.key)
+_STAMPED = Direct(_SELECT.where(events.c.revision > bindparam("since")), prepare=False)
 # An event that has never had a resolution is in no snapshot, and keeps the stamp 0.
 _UPDATE = (
     update(events)
@@ -70,7 +73,7 @@ def page(
 
 def stamped_since(connection: Connection, tournament: int, revision: int) -> list[Event]:
     """Return the events, of those that ever had a resolution, that later revisions touched."""
-    rows = connection.execute(_STAMPED, {"this": tournament, "since": revision}).all()
+    rows = _STAMPED(connection, this=tournament, since=revision)
     return sorted(map(_event, rows), key=attrgetter("key"))
 
 
@@ -112,7 +115,7 @@ def remove(connection: Connection, tournament: int, key: int) -> None:
     connection.execute(delete(events).where(_HERE, events.c.key == key), {"this": tournament})
 
 
-def _event(row: bulk.AnyRow) -> Event:
+def _event(row: Row) -> Event:
     event = Event(*row)
     event.categories, event.levels = tuple(event.categories or ()), tuple(event.levels or ())
     event.tags = event.tags or {}

@@ -9,15 +9,14 @@ from sqlalchemy import bindparam, select
 from app.model.events import Resolution
 from app.store import bulk
 from app.store.database import Connection
+from app.store.direct import Lookup
 from app.store.tables import resolutions
 
 _NAMES = [field.name for field in fields(Resolution)]
 _SELECT = select(resolutions.c.key, *(resolutions.c[name] for name in _NAMES)).where(
     resolutions.c.tournament == bindparam("this")
 )
-_OF_EVENTS = bulk.Lookup(
-    resolutions.c.event, _SELECT.order_by(resolutions.c.event, resolutions.c.key).where
-)
+_OF_EVENTS = Lookup(_SELECT.order_by(resolutions.c.event, resolutions.c.key), resolutions.c.event)
 _values = attrgetter(*_NAMES)
 
 

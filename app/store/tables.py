@@ -42,14 +42,17 @@ def _tournament(*, primary_key: bool) -> Column[int]:
     return Column("tournament", Integer, owner, primary_key=primary_key, nullable=False)
 
 
+def _event_key() -> ForeignKeyConstraint:
+    parent = ["events.tournament", "events.key"]
+    return ForeignKeyConstraint(["tournament", "event"], parent, ondelete="CASCADE")
+
+
 def _of_event() -> list[Any]:
     return [
         Column("key", Serial, primary_key=True),
         Column("tournament", Integer, nullable=False),
         Column("event", Integer, nullable=False),
-        ForeignKeyConstraint(
-            ["tournament", "event"], ["events.tournament", "events.key"], ondelete="CASCADE"
-        ),
+        _event_key(),
         Column("received_at", BigInteger, nullable=False),
         Column("author", Text, nullable=False),
         Column("reason", Text),
@@ -144,7 +147,7 @@ events = Table(
 )
 
 # A bundle is the forecasts that one write made on one event. `entrant` is their author's key, or
-# −1 if there are several. `store/bundles.py` gives the layout of `records` and `numbers`.
+# −1 if there are several. `store/records.py` gives the layout of `records` and `numbers`.
 bundles = Table(
     "bundles",
     metadata,
@@ -153,6 +156,19 @@ bundles = Table(
     Column("records", LargeBinary, nullable=False),
     Column("numbers", LargeBinary, nullable=False),
     Index(None, "tournament", "event", "entrant"),
+)
+
+# Derived: all of an event's bundles as of a revision. `received_at` has a time for each forecast.
+packs = Table(
+    "packs",
+    metadata,
+    Column("tournament", Integer, primary_key=True),
+    Column("event", Integer, primary_key=True),
+    _event_key(),
+    Column("revision", BigInteger, nullable=False),
+    Column("received_at", LargeBinary, nullable=False),
+    Column("records", LargeBinary, nullable=False),
+    Column("numbers", LargeBinary, nullable=False),
 )
 
 resolutions = Table(

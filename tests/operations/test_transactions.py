@@ -94,5 +94,5 @@ def test_waiting_submissions_share_one_commit_on_sqlite_and_fail_alone(tmp_path)
         assert [each.exception() or each.result() for each in results] == [
             errors.get(number, number) for number in range(6)
         ]
-        assert kept(database) == [0, 2, 4, 5]
         assert len(commits) == 1
+        assert kept(database) == [0, 2, 4, 5]
