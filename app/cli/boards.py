@@ -7,6 +7,7 @@ from pydantic import Field
 
 from app.cli.messages import with_flags
 from app.cli.output import write_line, write_table
+from app.files.wording import counted
 from app.model.fields import Id, Strict
 
 # In order of importance, since a narrow terminal loses the last ones.
@@ -34,7 +35,7 @@ def write_boards(boards: Sequence[Mapping[str, Any]], by: str | None) -> None:
 
 
 def _write_board(board: Mapping[str, Any], group: str) -> None:
-    events = f"{board['events']:,} event{'' if board['events'] == 1 else 's'}"
+    events = counted(board["events"], "event")
     write_line(f"{board['tournament']}{group}: {board['rule']} on {events}; lower is better")
     write_line(f"Ranking: {board['ranking']}. Skill and verdict: against {board['reference']}.")
     write_line()
@@ -59,7 +60,7 @@ def _shown(row: Mapping[str, Any]) -> dict[str, Any]:
 def _notes(board: Mapping[str, Any]) -> list[str]:
     notes, entrants = list(board["notes"]), dict[str, list[str]]()
     if len(board["rows"]) < board["total"]:
-        notes.append(f"Showing {len(board['rows']):,} of {board['total']:,} rows.")
+        notes.append(f"Showing {len(board['rows']):,} of {counted(board['total'], 'row')}.")
     if left := [f"{count:,} {why}" for why, count in board["left_out"].items() if count]:
         notes.append(f"Events left out: {', '.join(left)}.")
     for row in board["rows"]:

@@ -1,5 +1,6 @@
 """Calls to a running service. Whatever goes wrong on the way is a refusal of one line."""
 
+import sys
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -167,6 +168,8 @@ class Client:
 
 @contextmanager
 def connect(connection: Connection) -> Iterator[Client]:
+    # httpx does without its own command line, which takes twice as long to import as the rest.
+    sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
     import httpx
 
     url, token = connection.url, connection.token

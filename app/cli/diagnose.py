@@ -6,18 +6,18 @@ from typing import Any
 from pydantic import Field
 
 from app.cli.flags import with_models
-from app.cli.inputs import File, read_file, season_of
+from app.cli.inputs import File, read_file
 from app.cli.messages import progress, with_flags
 from app.cli.output import Output, write_data, write_line, write_table
+from app.cli.seasons import season_of
 from app.evaluation.reports.diagnostics import diagnostics
 from app.evaluation.score_table import Season, score_table
 from app.evaluation.variations import tag_values
 from app.files.formats import read_table
-from app.files.layout import wanted_names
+from app.files.layout import Header, wanted_names
 from app.files.table import plain
-from app.model.errors import Invalid
 from app.model.fields import Id, Strict
-from app.model.import_options import ImportOptions
+from app.model.import_options import ROW_NUMBER, ImportOptions
 from app.model.parameters import Scope
 from app.service.reports import Bins
 
@@ -25,7 +25,6 @@ Report = dict[str, Any]
 
 # The entrant of a file that names none.
 EVERYONE = "all"
-ROW_NUMBER = "@row"
 # In order of importance, since a narrow terminal loses the last ones.
 COLUMNS = (
     *("diagnosis", "n", "mean", "mean_forecast", "base_rate", "bias"),
@@ -49,8 +48,8 @@ def diagnose(
     Example: baserate diagnose answers.csv --by model --probability confidence --outcome correct
     """
     data, by = read_file(file), grouping.by
-    names = list(read_table(data, options, wanted_names(options)).names)
-    season = season_of(file, _completed(options, names, by), scope, data)
+    header = Header(read_table(data, options, wanted_names(options)).names)
+    season = season_of(file, data, _completed(options, header, by), scope)
     with progress("Diagnosing"):
         reports = list(_reports(season, scope, by, grouping.bins))
     rows = [_flat(report) for report in reports]
@@ -62,17 +61,14 @@ def diagnose(
         write_data({"items": reports, "next": None}, rows, output)
 
 
-def _completed(options: ImportOptions, names: list[str], by: str | None) -> ImportOptions:
+def _completed(options: ImportOptions, header: Header, by: str | None) -> ImportOptions:
     """Fill in what a diagnosis can do without: a column of entrants, and one of events."""
-    columns = {plain(name) for name in names}
     changes = {}
     if not (options.entrant or options.entrant_columns or options.as_entrant):
-        changes = {} if "entrant" in columns else {"as_entrant": EVERYONE}
-    event = options.event or ("event" if "event" in columns else ROW_NUMBER)
+        changes = {} if "entrant" in header else {"as_entrant": EVERYONE}
+    event = options.event or ("event" if "event" in header else ROW_NUMBER)
     if by:
-        if plain(by) not in columns:
-            found = ", ".join(names)
-            raise Invalid.at("by", f"there is no column {by!r}; the columns found are {found}")
+        header.find(by, "by")
         changes["tags"] = _with_column(options.tags, by)
         # Two models may get the same question right and wrong, so it is an event for each.
         event = event if event == ROW_NUMBER else _with_column(event, by)

@@ -16,7 +16,6 @@ from app.model.errors import Refusal
 from app.model.hub_options import HubOptions
 from app.model.import_options import ImportOptions
 from app.model.output import as_json
-from app.model.replies import DRY_RUN_NOTE
 
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The hub, which holds model-output.")]
 
@@ -126,6 +125,7 @@ def _remove_if_untouched(client: Client, tournament: str, created: Any) -> None:
 def _rehearse(tournament: str, data: bytes, options: ImportOptions) -> dict[str, Any]:
     """Do the dry run here, since the service could do it only by creating the tournament."""
     from app.files.upload import read_upload
+    from app.model.replies import DRY_RUN_NOTE
     from app.service.offline import snapshot_of
 
     with progress("Checking"):

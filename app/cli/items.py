@@ -4,22 +4,32 @@ import json
 import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
 
 from app.cli.client import Client, Refused, path_of
 from app.cli.flags import BadFlag
 from app.cli.messages import flag, progress
 from app.cli.output import Output
 from app.cli.receipts import relocated, write_receipt
+from app.files.encodings import as_utf8
 from app.model.errors import Invalid, Problem, Refusal
 from app.model.events import Event
 from app.model.import_options import ImportOptions
+from app.model.json_text import parse_json
 
 if TYPE_CHECKING:
     from app.model.batch import Upload
 
 EVENTS_IN_A_PAGE = 100_000
 
+ItemsFile = Annotated[
+    Path | None, typer.Argument(metavar="FILE", help="JSON items or a table; - is standard input.")
+]
+
+_NEXT_LINE = re.compile(rb"\},?(\s*[\r\n]\s*\{)")
 _POINTER = re.compile(r"(?:^|(?<= at ))/(\d+)(?:/[^:]*)?(?=:|$| )")
 
 
@@ -55,38 +65,23 @@ def from_flags(item: dict[str, Any]) -> Items:
 
 def from_json(data: bytes, fields: Collection[str], defaults: dict[str, Any]) -> Items | None:
     """Take one JSON item, a list, or an item on each line. Return None for a table."""
-    data = data.removeprefix(b"\xef\xbb\xbf").strip()
-    if not data.startswith((b"[", b"{")):
-        return None
     try:
-        read = json.loads(data, object_pairs_hook=_distinct)
-    except (ValueError, RecursionError):
-        if data.startswith(b"["):
-            return Items(data)  # The service says where it is wrong.
-        lines = b"[" + b",".join(line for line in data.splitlines() if line.strip()) + b"]"
-        try:
-            data, read = lines, json.loads(lines, object_pairs_hook=_distinct)
-        except (ValueError, RecursionError):
-            return Items(data)
-        if not all(isinstance(item, dict) and item.keys() <= set(fields) for item in read):
-            return None
-    if not (defaults := {name: value for name, value in defaults.items() if value is not None}):
-        return Items(data)
+        text = as_utf8(data)[0].rstrip()
+    except Invalid:
+        return None
+    if not (start := text.lstrip()[:1]) or start not in b"[{":
+        return None
+    lines, breaks = _NEXT_LINE.subn(rb"},\1", text) if start == b"{" else (text, 0)
+    read = parse_json(b"[%b]" % lines if breaks else text, "the file")
+    if breaks and not all(isinstance(item, dict) and set(item) <= set(fields) for item in read):
+        return None
+    given = {name: value for name, value in defaults.items() if value is not None}
 
     def filled(item: Any) -> Any:
-        return defaults | item if isinstance(item, dict) else item
+        return given | item if isinstance(item, dict) else item
 
     whole = [filled(item) for item in read] if isinstance(read, list) else filled(read)
     return Items(json.dumps(whole).encode())
-
-
-def _distinct(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    item: dict[str, Any] = {}
-    for key, value in pairs:
-        if key in item:
-            raise Invalid(f"the key {key!r} is repeated in one JSON object")
-        item[key] = value
-    return item
 
 
 def from_table(upload: "Upload", items: list[dict[str, Any]], place: Callable[[int], str]) -> Items:
@@ -111,7 +106,7 @@ def known_events(client: Client, tournament: str) -> dict[str, Event]:
     }
 
 
-def read_table(data: bytes, options: ImportOptions, known: dict[str, Event]) -> "Upload":
+def upload_of(data: bytes, options: ImportOptions, known: dict[str, Event]) -> "Upload":
     if not known:
         raise Invalid("the tournament has no events yet; baserate import creates them from a file")
     with progress("Reading the table"):

@@ -66,7 +66,8 @@ def run(arguments: Sequence[str]) -> int:
     """Run a command, and return its status: 1 if it was refused, 2 if it was misspelt."""
     arguments = list(arguments) or ["--help"]
     try:
-        cli = command_line(arguments[:1] if arguments[0] in COMMANDS else COMMANDS)
+        known = arguments[0] in (*COMMANDS, "--version")
+        cli = command_line(name for name in COMMANDS if name == arguments[0] or not known)
         status = cli(arguments, prog_name="baserate", standalone_mode=False)
         sys.stdout.flush()
     except typer.TyperException as error:

@@ -5,6 +5,7 @@ from typing import Any
 
 from app.cli.messages import say_notes, with_flags
 from app.cli.output import Output, write_data, write_line
+from app.files.wording import counted
 from app.model.errors import Problem
 
 IMPORTED = ("entrants", "events", "forecasts", "resolutions")
@@ -15,7 +16,7 @@ def write_receipt(receipt: dict[str, Any], output: Output, created: str = "") ->
     notes, skipped = receipt.get("notes", []), [Problem(**each) for each in receipt["skipped"]]
     if output.chosen == "table":
         counts = {created: receipt["created"]} if created else {n: receipt[n] for n in IMPORTED}
-        new = [f"{n:,} {name.removesuffix('s' * (n == 1))}" for name, n in counts.items()]
+        new = [counted(count, name.removesuffix("s")) for name, count in counts.items()]
         write_line(f"New: {', '.join(new)}. Unchanged: {receipt['unchanged']:,}.")
         for note in notes:
             write_line(with_flags(note))

@@ -1,22 +1,19 @@
 """`resolve`: outcomes, corrections, annulments and reopenings."""
 
-from pathlib import Path
 from typing import Annotated, Any
 
-import typer
 from pydantic import Field
 
 from app.cli import items
 from app.cli.client import Client, Connection, Tournament, connect, path_of, segment
 from app.cli.flags import BadFlag, with_models
 from app.cli.inputs import read_file
-from app.cli.items import Items
+from app.cli.items import Items, ItemsFile
 from app.cli.output import Output
 from app.model.errors import Invalid, Problem
 from app.model.events import Event, Outcome, Ruling
 from app.model.fields import Strict
-from app.model.import_options import ImportOptions
-from app.model.requests import NewResolution
+from app.model.import_options import TRUTH, ImportOptions
 from app.model.times import to_datetime
 
 TABLE_FLAGS = (
@@ -45,10 +42,7 @@ def resolve(
     connection: Connection,
     output: Output,
     options: Annotated[ImportOptions, TABLE_FLAGS],
-    file: Annotated[
-        Path | None,
-        typer.Argument(metavar="FILE", help="JSON items or a table; - is standard input."),
-    ] = None,
+    file: ItemsFile = None,
 ) -> None:
     """Give events their outcomes: one by flags, or many from a file, all or nothing.
 
@@ -63,7 +57,7 @@ def resolve(
         items.refuse_flags(one.model_fields_set, TABLE_FLAGS, "does not go with a file")
         data = read_file(file)
         if options.model_fields_set <= {"reason", "on_error"}:
-            posted = items.from_json(data, NewResolution.model_fields, {"reason": options.reason})
+            posted = items.from_json(data, OneResolution.model_fields, {"reason": options.reason})
     with connect(connection) as client:
         if file is None:
             item = one.model_dump(exclude_unset=True)
@@ -81,13 +75,11 @@ def _outcome(client: Client, tournament: str, one: OneResolution) -> Outcome | N
         return items.number(one.outcome, "outcome")
     if kind == "categorical":
         return one.outcome
-    from app.files.outcomes import TRUTH
-
     return TRUTH.get(one.outcome.strip().lower(), one.outcome)
 
 
 def _from_table(data: bytes, options: ImportOptions, known: dict[str, Event]) -> Items:
-    upload = items.read_table(data, options, known)
+    upload = items.upload_of(data, options, known)
     if len(upload.batch):
         raise Invalid("the table has forecasts as well as outcomes; baserate import takes both")
     if not upload.rulings:

@@ -4,9 +4,10 @@ from pathlib import Path
 
 from app.cli.boards import Selection, write_boards
 from app.cli.flags import with_models
-from app.cli.inputs import File, season_of
+from app.cli.inputs import File, read_file
 from app.cli.messages import progress
 from app.cli.output import Output, write_data
+from app.cli.seasons import season_of
 from app.evaluation.board import board
 from app.evaluation.score_table import Season
 from app.evaluation.variations import group_board, tag_values
@@ -51,12 +52,12 @@ def _season(
     file: Path, options: ImportOptions, parameters: BoardParameters, by: str | None
 ) -> Season:
     """Make a tag of the column that `by` names, unless `tags` has that tag already."""
-    tags = options.tags.split(",") if options.tags else []
+    data, tags = read_file(file), options.tags.split(",") if options.tags else []
     if by is None or any(by in (tag, tag.partition(":")[0]) for tag in tags):
-        return season_of(file, options, parameters)
+        return season_of(file, data, options, parameters)
     tagged = options.model_copy(update={"tags": ",".join([*tags, by])})
     try:
-        return season_of(file, tagged, parameters)
+        return season_of(file, data, tagged, parameters)
     except Invalid as refusal:
         if not tags and [each.location for each in refusal.problems] == ["tags"]:
             raise Invalid.at("by", refusal.problems[0].message) from None

@@ -1,24 +1,20 @@
 """`submit`: live forecasts, which the service's clock stamps."""
 
-from pathlib import Path
 from typing import Annotated, Any
 
-import typer
 from pydantic import Field
 
 from app.cli import items
 from app.cli.client import Connection, Tournament, connect
 from app.cli.flags import BadFlag, with_models
 from app.cli.inputs import read_file
-from app.cli.items import Items, number
+from app.cli.items import Items, ItemsFile, number
 from app.cli.messages import flag
 from app.cli.output import Output
-from app.model.documents import posted_document
 from app.model.errors import Invalid, Problem
 from app.model.events import Event
 from app.model.fields import Strict
 from app.model.import_options import ImportOptions
-from app.model.requests import Submission
 from app.model.times import UNTIMED
 from app.scoring.forms import Form
 
@@ -55,10 +51,7 @@ def submit(
     connection: Connection,
     output: Output,
     options: Annotated[ImportOptions, TABLE_FLAGS],
-    file: Annotated[
-        Path | None,
-        typer.Argument(metavar="FILE", help="JSON items or a table; - is standard input."),
-    ] = None,
+    file: ItemsFile = None,
 ) -> None:
     """Forecast open events: one by flags, or many from a file, all or nothing.
 
@@ -73,7 +66,7 @@ def submit(
         posted = None
         if options.model_fields_set <= {"entrant", "as_entrant", "on_error"}:
             entrant = options.as_entrant or options.entrant
-            posted = items.from_json(data, Submission.model_fields, {"entrant": entrant})
+            posted = items.from_json(data, OneForecast.model_fields, {"entrant": entrant})
     with connect(connection) as client:
         posted = posted or _from_table(data, options, items.known_events(client, tournament))
         items.post_items(client, tournament, "forecasts", posted, options.on_error, output)
@@ -108,13 +101,15 @@ def _pairs(text: str, parameter: str) -> dict[str, float]:
 
 def _from_table(data: bytes, options: ImportOptions, known: dict[str, Event]) -> Items:
     """Read the table here. As an organiser's import it would count as made in time."""
+    from app.model.documents import posted_document
+
     try:
-        upload = items.read_table(data, options, known)
+        upload = items.upload_of(data, options, known)
     except Invalid as refusal:
         if options.entrant or [each.location for each in refusal.problems] != ["entrant"]:
             raise
         options = options.model_copy(update={"as_entrant": TOKEN_HOLDER})
-        upload = items.read_table(data, options, known)
+        upload = items.upload_of(data, options, known)
     batch = upload.batch
     if upload.rulings or (batch.made_at != UNTIMED).any():
         raise Invalid("a submission has no outcomes or times; baserate import takes those")

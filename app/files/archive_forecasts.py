@@ -9,7 +9,7 @@ import polars as pl
 from app.files.coding import number_keys, number_tuples
 from app.files.parquet import declared_counts
 from app.files.sizes import check_limit
-from app.files.wording import quoted
+from app.files.wording import counted, quoted
 from app.model.archive import FORECASTS
 from app.model.batch import Batch, Part
 from app.model.errors import Invalid
@@ -179,7 +179,7 @@ def _forecasts(table: pl.DataFrame) -> tuple[Forecasts, list[str]]:
     for name in names:
         size, rows = SIZES[FORMS[name]], form == FORMS[name].value
         if isinstance(size, int):
-            cause = f"the form {name} has {size} value{'s' * (size != 1)}"
+            cause = f"the form {name} has {counted(size, 'value')}"
             _refuse(rows & (values != size), "values", cause)
         else:
             _refuse(rows & (values == 0), "values", "must not be empty")

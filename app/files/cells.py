@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from app.files.numbers import Numbers
-from app.files.sheet import Sheet
+from app.files.reader import Reader
 from app.files.wording import quoted
 from app.model.errors import Invalid
 from app.scoring.arrays import Bools, Floats, Ints
@@ -17,7 +17,7 @@ SHARES = (Form.PROBABILITY, Form.PROBABILITIES)
 
 @dataclass(frozen=True)
 class Cells:
-    """`values` has a row for each of the sheet's and a column for each of `layout.numbers`.
+    """`values` has a row for each of the table's and a column for each of `layout.numbers`.
 
     A blank is NaN. `entrant` and `item` have a row or a column, as the layout has it, and so
     broadcast to that shape. They are positions in `entrants`, and in `labels` or `levels`.
@@ -31,17 +31,17 @@ class Cells:
     levels: Floats
 
 
-def read_cells(sheet: Sheet, form: Form, numbers: Numbers) -> Cells:
-    layout = sheet.layout
+def read_cells(reader: Reader, form: Form, numbers: Numbers) -> Cells:
+    layout = reader.layout
     share = form in SHARES
-    percent = share and sheet.options.percent
-    values = np.empty((sheet.table.height, len(layout.numbers)), order="F")
+    percent = share and reader.options.percent
+    values = np.empty((reader.table.height, len(layout.numbers)), order="F")
     for at, column in enumerate(layout.numbers.values()):
         values[:, at] = numbers.read(column, share=share, percent=percent)
     filled = np.asarray(~np.isnan(values).all(axis=1))
     if percent and filled.any() and np.nanmax(values) <= 0.01:
-        sheet.note("With percent=true no probability is above 1%. Were they fractions already?")
-    entrant, entrants = _entrants(sheet, filled)
+        reader.note("With percent=true no probability is above 1%. Were they fractions already?")
+    entrant, entrants = _entrants(reader, filled)
 
     labels, levels = [], np.zeros(0)
     if form in (Form.PROBABILITY, Form.POINT):
@@ -51,28 +51,28 @@ def read_cells(sheet: Sheet, form: Form, numbers: Numbers) -> Cells:
         labels = list(layout.numbers) if form == Form.PROBABILITIES else []
         levels = _column_levels(list(layout.numbers)) if form == Form.QUANTILES else levels
     elif form == Form.QUANTILES:
-        item, levels = _row_levels(sheet, layout.item, numbers, filled)
+        item, levels = _row_levels(reader, layout.item, numbers, filled)
     else:
-        items = sheet.ids(layout.item, among=filled, required=True)
+        items = reader.ids(layout.item, among=filled, required=True)
         item = items.codes[:, None]
         labels = items.texts.to_list() if form == Form.PROBABILITIES else []
     return Cells(values, entrant, entrants, item, labels, levels)
 
 
-def _entrants(sheet: Sheet, filled: Bools) -> tuple[Ints, list[str]]:
-    own = sheet.options.as_entrant
-    if columns := sheet.layout["entrant_columns"]:
+def _entrants(reader: Reader, filled: Bools) -> tuple[Ints, list[str]]:
+    own = reader.options.as_entrant
+    if columns := reader.layout["entrant_columns"]:
         if own and (others := [name for name in columns if name != own]):
             raise Invalid.at("entrant_columns", _somebody_else(others[0], own))
         return np.arange(len(columns))[None, :], list(columns)
-    column = sheet.layout.one("entrant")
+    column = reader.layout.one("entrant")
     if own is None and column is not None:
-        cells = sheet.ids(column, among=filled, required=True)
+        cells = reader.ids(column, among=filled, required=True)
         return cells.codes[:, None], cells.texts.to_list()
     if own is not None and column is not None:
-        named = sheet.coded(column)
+        named = reader.coded(column)
         rows = named.rows_where((~named.texts.is_in(["", own])).to_numpy())
-        sheet.reject(rows[filled[rows]], [column], lambda row: _somebody_else(named[row], own))
+        reader.reject(rows[filled[rows]], [column], lambda row: _somebody_else(named[row], own))
     return np.zeros((1, 1), dtype=np.int32), [own or ""]
 
 
@@ -94,8 +94,10 @@ def _column_levels(texts: list[str]) -> Floats:
     return levels
 
 
-def _row_levels(sheet: Sheet, column: int, numbers: Numbers, filled: Bools) -> tuple[Ints, Floats]:
-    cells = sheet.coded(column)
+def _row_levels(
+    reader: Reader, column: int, numbers: Numbers, filled: Bools
+) -> tuple[Ints, Floats]:
+    cells = reader.coded(column)
     levels, blank = numbers.parse(cells.texts, column, share=True)
 
     def why(row: int) -> str:
@@ -108,6 +110,6 @@ def _row_levels(sheet: Sheet, column: int, numbers: Numbers, filled: Bools) -> t
     rounded = levels.clip(0, 1).round(LEVEL_DECIMALS)
     valid = (rounded > 0) & (rounded < 1)
     rows = cells.rows_where(~valid)
-    sheet.reject(rows[filled[rows]], [column], why)
+    reader.reject(rows[filled[rows]], [column], why)
     distinct, position = np.unique(np.where(valid, rounded, 0), return_inverse=True)
     return position.astype(np.int32)[cells.codes][:, None], distinct

@@ -22,7 +22,7 @@ DELIMITERS = {"comma": ",", "semicolon": ";", "tab": "\t", "bar": "|"}
 QUOTE, NEWLINE = b'"\n'
 
 
-class Header(NamedTuple):
+class HeaderRow(NamedTuple):
     """`lines` counts the lines down to the header's last."""
 
     names: list[str]
@@ -68,7 +68,7 @@ def read_delimited(text: bytes, wanted: Collection[str], delimiter: str | None) 
     return replace(table, places=replace(table.places, names=header.names))
 
 
-def _find_header(text: bytes, wanted: Collection[str], delimiter: str | None) -> Header:
+def _find_header(text: bytes, wanted: Collection[str], delimiter: str | None) -> HeaderRow:
     head = text[: 2 * MB].decode(errors="ignore").split("\n", HEADER_ROWS)[:HEADER_ROWS]
     marks = [DELIMITERS[delimiter]] if delimiter else list(DELIMITERS.values())
     found = (header for mark in marks for header in _possible_headers(head, mark))
@@ -78,12 +78,12 @@ def _find_header(text: bytes, wanted: Collection[str], delimiter: str | None) ->
     return best
 
 
-def _possible_headers(head: list[str], delimiter: str) -> Iterator[Header]:
+def _possible_headers(head: list[str], delimiter: str) -> Iterator[HeaderRow]:
     reader = csv.reader((line + "\n" for line in head), delimiter=delimiter, skipinitialspace=True)
     try:
         for cells in islice(reader, HEADER_ROWS):
             if any(names := [cell.strip() for cell in cells]):
-                yield Header(names, delimiter, reader.line_num)
+                yield HeaderRow(names, delimiter, reader.line_num)
     except csv.Error:
         return
 
@@ -101,7 +101,7 @@ def _quotes_are_regular(body: bytes, delimiter: str) -> bool:
     return len(quotes) % 2 == 0 and bool(opening.all() and closing.all())
 
 
-def _requote(body: bytes, header: Header) -> bytes:
+def _requote(body: bytes, header: HeaderRow) -> bytes:
     """Mend hand-typed quoting, such as `a, "b"` or `5" nail`, keeping every line in its place."""
     text = re.sub(f'" +(?=[{header.delimiter}\n])', '"', body.decode())
     lines = io.StringIO(text, newline="\n")
@@ -133,7 +133,7 @@ def _measure(body: bytes, delimiter: str) -> tuple[Ints, Ints]:
     return np.append(0, last_lines)[:-1] + 1, np.diff(ends, prepend=-1)
 
 
-def _trimmed(fields: Ints, frame: pl.DataFrame, header: Header) -> Ints:
+def _trimmed(fields: Ints, frame: pl.DataFrame, header: HeaderRow) -> Ints:
     """Count each row's fields, less the empty ones that trail past the header's last."""
     width = len(header.names)
     if frame.width == width:

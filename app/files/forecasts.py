@@ -8,7 +8,7 @@ from app.files.cells import Cells
 from app.files.coding import number_keys, number_tuples
 from app.files.events import Named
 from app.files.long_rows import forecast_keys, spoilt_cells
-from app.files.sheet import Sheet
+from app.files.reader import Reader
 from app.files.sizes import check_limit
 from app.files.table import Places
 from app.files.wording import counted, quoted
@@ -32,19 +32,19 @@ class Entries:
         return Entries(*(getattr(self, field.name)[rows] for field in fields(self)))
 
 
-def gather(sheet: Sheet, form: Form, cells: Cells, named: Named, made_at: Ints | None) -> Batch:
+def gather(reader: Reader, form: Form, cells: Cells, named: Named, made_at: Ints | None) -> Batch:
     """Return the forecasts of the good rows, in the order in which the file starts them."""
     shape = cells.values.shape
     blank = np.isnan(cells.values)
-    _note_blanks(sheet, blank & sheet.good[:, None])
-    keep = ~blank & sheet.good[:, None]
-    if form == Form.QUANTILES and sheet.layout.item is None and keep.size and keep.all():
+    _note_blanks(reader, blank & reader.good[:, None])
+    keep = ~blank & reader.good[:, None]
+    if form == Form.QUANTILES and reader.layout.item is None and keep.size and keep.all():
         starts: Ints = np.arange(0, cells.values.size, shape[1], dtype=np.int32)
         numbers = np.empty((shape[0], 2 * shape[1]))
         numbers[:, : shape[1]], numbers[:, shape[1] :] = cells.levels, cells.values
         forecasts = Forecasts.dense(form, numbers)
     else:
-        entries = _entries(sheet, form, cells, named, made_at, keep.ravel())
+        entries = _entries(reader, form, cells, named, made_at, keep.ravel())
         opens = np.flatnonzero(opens_run(entries.forecast))
         if not len(opens):
             return Batch.empty()
@@ -64,35 +64,35 @@ def gather(sheet: Sheet, form: Form, cells: Cells, named: Named, made_at: Ints |
         event=events,
         made_at=np.full(len(row), UNTIMED) if made_at is None else made_at[row],
         forecasts=forecasts,
-        place=_Place(sheet.places, _columns(sheet), row, column),
+        place=_Place(reader.places, _columns(reader), row, column),
         labels=cells.labels,
     )
 
 
 def _entries(
-    sheet: Sheet, form: Form, cells: Cells, named: Named, made_at: Ints | None, keep: Bools
+    reader: Reader, form: Form, cells: Cells, named: Named, made_at: Ints | None, keep: Bools
 ) -> Entries:
     """Return the cells to `keep`, in order of forecast."""
     shape = cells.values.shape
     cell = np.arange(cells.values.size, dtype=np.int32)
     item = np.broadcast_to(cells.item, shape).ravel()
-    if sheet.layout.item is None:
+    if reader.layout.item is None:
         forecast = cell if form in (Form.PROBABILITY, Form.POINT) else cell // shape[1]
         entries = Entries(cell, forecast, item, cells.values.ravel())
         entries = entries if keep.all() else entries[keep]
     else:
         forecast = number_tuples(*forecast_keys(cells, named, made_at))[0]
         entries = Entries(cell, forecast, item, cells.values.ravel())
-        if not sheet.good.all():
-            spoilt = keep & spoilt_cells(sheet, cells, named, made_at, forecast)
+        if not reader.good.all():
+            spoilt = keep & spoilt_cells(reader, cells, named, made_at, forecast)
             keep &= ~spoilt
             if count := len(np.unique(forecast[spoilt])):
                 forecasts = counted(count, "forecast")
-                sheet.note(f"Left out {forecasts} that a bad row belongs to, or may belong to.")
+                reader.note(f"Left out {forecasts} that a bad row belongs to, or may belong to.")
         entries = entries if keep.all() else entries[keep]
         if (entries.forecast[1:] < entries.forecast[:-1]).any():
             entries = entries[np.argsort(entries.forecast, kind="stable")]
-        entries = _without_repeats(sheet, entries, named, made_at)
+        entries = _without_repeats(reader, entries, named, made_at)
     return entries
 
 
@@ -112,28 +112,30 @@ class _Place:
         return self.places.cell(int(self.row[forecast]), *columns)
 
 
-def _columns(sheet: Sheet) -> dict[str, list[int]]:
-    layout = sheet.layout
+def _columns(reader: Reader) -> dict[str, list[int]]:
+    layout = reader.layout
     parts = ("entrant", "event", "made_at", "entrant_columns")
     columns = {part: list(layout[part].values()) for part in parts}
     return columns | {"forecast": list(layout.numbers.values())}
 
 
-def _note_blanks(sheet: Sheet, blank: Bools) -> None:
+def _note_blanks(reader: Reader, blank: Bools) -> None:
     if count := int(np.count_nonzero(blank)):
         row, column = divmod(int(blank.argmax()), blank.shape[1])
-        place = sheet.places.cell(row, list(sheet.layout.numbers.values())[column])
-        sheet.note(f"Left out {counted(count, 'blank forecast cell')}, the first at {place}.")
+        place = reader.places.cell(row, list(reader.layout.numbers.values())[column])
+        reader.note(f"Left out {counted(count, 'blank forecast cell')}, the first at {place}.")
 
 
-def _without_repeats(sheet: Sheet, entries: Entries, named: Named, made_at: Ints | None) -> Entries:
+def _without_repeats(
+    reader: Reader, entries: Entries, named: Named, made_at: Ints | None
+) -> Entries:
     """Count equal rows of a forecast once. Of differing ones with times, the later stands."""
     if (opens_run(entries.forecast)[1:] | (entries.item[1:] > entries.item[:-1])).all():
         return entries
     slot, first = number_tuples(entries.forecast, entries.item)
     if len(first) == len(slot):
         return entries
-    columns = list(sheet.layout.numbers.values())
+    columns = list(reader.layout.numbers.values())
     row = entries.cell // len(columns)
     differs = entries.value != entries.value[first][slot]
     timed = np.zeros(len(row), dtype=bool) if made_at is None else made_at[row] != UNTIMED
@@ -143,16 +145,16 @@ def _without_repeats(sheet: Sheet, entries: Entries, named: Named, made_at: Ints
         entry = conflicts[index]
         here, there = int(row[entry]), int(row[first[slot[entry]]])
         return Problem(
-            sheet.places.cell(here, columns[entries.cell[entry] % len(columns)]),
-            f"conflicts with {sheet.places.row(there)}, which has the same entrant, the same event "
-            f"({quoted(named.events[named.codes[here]].id)}) and the same "
-            f"{sheet.text(here, sheet.layout.item or 0)}; add a column to event= if they are "
+            reader.places.cell(here, columns[entries.cell[entry] % len(columns)]),
+            f"conflicts with {reader.places.row(there)}, which has the same entrant, the same "
+            f"event ({quoted(named.events[named.codes[here]].id)}) and the same "
+            f"{reader.text(here, reader.layout.item or 0)}; add a column to event= if they are "
             "different events, or give made_at= if one revises the other",
         )
 
-    sheet.faults.report(range(len(conflicts)), describe)
+    reader.faults.report(range(len(conflicts)), describe)
     if replaced := int(np.count_nonzero(differs & timed)):
-        sheet.note(
+        reader.note(
             f"At equal times the later line stands, as it did for {counted(replaced, 'row')}."
         )
     last = np.zeros(len(first), dtype=np.int64)

@@ -5,16 +5,15 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from app.files.delimited import read_delimited
+from app.files.encodings import as_utf8
 from app.files.json_lines import read_json_lines
 from app.files.parquet import read_parquet
 from app.files.sizes import check_limit
 from app.files.table import Table
-from app.files.wording import quoted
 from app.model.errors import Invalid
 from app.model.import_options import ImportOptions
 
 FORMATS = "CSV, TSV, Parquet, JSON Lines or xlsx"
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 FOREIGN = {
     b"\xd0\xcf\x11\xe0": "an old (xls) or password-protected workbook",
     b"\x1f\x8b": "compressed with gzip",
@@ -40,14 +39,13 @@ def read_table(data: bytes, options: ImportOptions, wanted: Collection[str]) -> 
         if data.startswith(start):
             raise Invalid(f"the file is {what}; it must be {FORMATS}")
 
-    text, encoding = _decode(data, options.encoding)
+    text, encoding = as_utf8(data, options.encoding)
     if b"\r" in text:
         text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    text = text.removeprefix("\ufeff".encode())
     if not text or text.isspace():
         raise Invalid("the file is empty")
     if text.count(0, 0, 40) > 5:
-        raise Invalid(f"the file is not {FORMATS}; if it is UTF-16, give encoding=utf-16-le")
+        raise Invalid(f"the file is not {FORMATS}; or give its encoding, as in encoding=utf-16-le")
     if _JSON_ARRAY.match(text):
         raise Invalid("the file is a JSON array; write it as JSON Lines, an object on each line")
     if _FORM.match(text):
@@ -61,24 +59,3 @@ def read_table(data: bytes, options: ImportOptions, wanted: Collection[str]) -> 
         note = "Read the text as Windows-1252. If names look wrong, give encoding=."
         return replace(table, notes=[note, *table.notes])
     return table
-
-
-def _decode(data: bytes, encoding: str | None) -> tuple[bytes, str]:
-    """Return the text as UTF-8, and the encoding that it came in."""
-    from charset_normalizer import from_bytes
-
-    # Its statistics are made for prose: on a table they pick code pages at random, even for valid
-    # UTF-8. With one byte to sample, it takes the first of the encodings that fits.
-    best = from_bytes(
-        data,
-        cp_isolation=[encoding] if encoding else ENCODINGS,
-        steps=1,
-        chunk_size=1,
-        threshold=100,
-        preemptive_behaviour=False,
-    ).best()
-    if best is not None:
-        return best.output(), best.encoding
-    if encoding:
-        raise Invalid.at("encoding", f"the file cannot be read as {quoted(encoding)}")
-    raise Invalid(f"the file is not {FORMATS}; or, if it is text, name its encoding with encoding=")

@@ -238,5 +238,5 @@ def _outcomes(
     if not observed.all():
         first = events.filter(~observed).row(0, named=True)
         example = ", ".join(f"{id} {first[id] or 'NA'}" for id in shared)
-        notes.append(f"The others are not scored until it has theirs. The first is {example}.")
+        notes.append(f"An event without an outcome is not scored. The first is {example}.")
     return outcomes

@@ -7,10 +7,9 @@ from app.files.table import plain
 from app.files.wording import listed, quoted
 from app.model.errors import Invalid, Refusal
 from app.model.fields import id_fault
-from app.model.import_options import ImportOptions
+from app.model.import_options import ROW_NUMBER, ImportOptions
 from app.scoring.forms import Form
 
-ROW_NUMBER = "@row"
 TIMES = ("made_at", "resolved_at", "opens_at", "closes_at")
 ITEMS = {"category": Form.PROBABILITIES, "level": Form.QUANTILES, "sample": Form.SAMPLES}
 ATTRIBUTES = ("opens_at", "closes_at", "weight", "scale", "title", "reference_class", "cluster")

@@ -6,7 +6,7 @@ import polars as pl
 from app.files.cells import Cells
 from app.files.coding import number_keys, number_tuples
 from app.files.events import Named
-from app.files.sheet import Sheet
+from app.files.reader import Reader
 from app.model.fields import id_fault
 from app.model.times import UNTIMED
 from app.scoring.arrays import Bools, Ints
@@ -21,7 +21,7 @@ def forecast_keys(cells: Cells, named: Named, made_at: Ints | None) -> list[Ints
 
 
 def spoilt_cells(
-    sheet: Sheet, cells: Cells, named: Named, made_at: Ints | None, forecast: Ints
+    reader: Reader, cells: Cells, named: Named, made_at: Ints | None, forecast: Ints
 ) -> Bools:
     """Mark the cells of every forecast that has, or may have, a bad row.
 
@@ -29,11 +29,11 @@ def spoilt_cells(
     to any forecast that agrees with the rest of those, and lacks its category, level or sample.
     """
     shape = cells.values.shape
-    bad = np.repeat(~sheet.good, shape[1])
+    bad = np.repeat(~reader.good, shape[1])
     spoilt = np.isin(forecast, forecast[bad])
     keys, item = forecast_keys(cells, named, made_at), np.broadcast_to(cells.item, shape).ravel()
-    unread = _unread(sheet, cells, named, made_at, keys)
-    stray = np.flatnonzero(unread.any(axis=1) & _written(sheet).ravel())
+    unread = _unread(reader, cells, named, made_at, keys)
+    stray = np.flatnonzero(unread.any(axis=1) & _written(reader).ravel())
     sound = ~bad & ~np.isnan(cells.values).ravel()
     for lost in np.unique(unread[stray], axis=0):
         read = [key for key, is_lost in zip(keys, lost, strict=True) if not is_lost]
@@ -49,7 +49,7 @@ def spoilt_cells(
 
 
 def _unread(
-    sheet: Sheet, cells: Cells, named: Named, made_at: Ints | None, keys: list[Ints]
+    reader: Reader, cells: Cells, named: Named, made_at: Ints | None, keys: list[Ints]
 ) -> Bools:
     """Say, for each cell and each of its keys, whether that cannot be trusted."""
     width = cells.values.shape[1]
@@ -59,21 +59,21 @@ def _unread(
         *([] if made_at is None else [np.repeat(made_at == UNTIMED, width)]),
     ]
     # The fields of a ragged line may have shifted, so only what a good row also has is believed.
-    ragged, good = np.repeat(sheet.ragged, width), np.repeat(sheet.good, width)
+    ragged, good = np.repeat(reader.ragged, width), np.repeat(reader.good, width)
     for lost, key in zip(unread, keys, strict=True):
         lost[ragged] |= ~np.isin(key[ragged], key[good])
     return np.column_stack(unread)
 
 
-def _written(sheet: Sheet) -> Bools:
+def _written(reader: Reader) -> Bools:
     """Mark the bad rows' cells that hold something. Totals and one-field remarks hold nothing."""
-    table, columns = sheet.table, sheet.layout.numbers.values()
-    rows = np.flatnonzero(~sheet.good)
+    table, columns = reader.table, reader.layout.numbers.values()
+    rows = np.flatnonzero(~reader.good)
     written = np.zeros((table.height, len(columns)), dtype=bool)
     for at, column in enumerate(columns):
         texts = table.column(column).gather(rows).cast(pl.String).str.strip_chars()
-        written[rows, at] = ~sheet.blank(texts)
+        written[rows, at] = ~reader.blank(texts)
     if table.fields is not None:
-        written[sheet.ragged & (table.fields > 1)] = True
+        written[reader.ragged & (table.fields > 1)] = True
     written[list(table.broken)] = False
     return written

@@ -3,15 +3,15 @@
 from collections.abc import Mapping, Sequence
 
 from app.files.events import Keys
-from app.files.sheet import Sheet
+from app.files.reader import Reader
 from app.files.wording import counted, listed, quoted
 from app.model.errors import Invalid
 from app.model.events import Event
 
 
-def match_events(sheet: Sheet, keys: Keys, known: Mapping[str, Event]) -> list[list[Event]]:
+def match_events(reader: Reader, keys: Keys, known: Mapping[str, Event]) -> list[list[Event]]:
     """Return, for each key, the events whose tags agree with it."""
-    tags = list(sheet.layout["match"])
+    tags = list(reader.layout["match"])
     present = {tag for event in known.values() for tag in event.tags}
     for tag in tags:
         if tag not in present:
@@ -29,18 +29,18 @@ def match_events(sheet: Sheet, keys: Keys, known: Mapping[str, Event]) -> list[l
     if not any(targets):
         raise Invalid.at(
             "match",
-            f"no row agrees with any event's tags: {sheet.places.row(0)} has "
+            f"no row agrees with any event's tags: {reader.places.row(0)} has "
             f"{shown(keys.parts[0])}, and an event has {shown(next(iter(tagged)))}",
         )
     if unmatched := [key for key, events in enumerate(targets) if not events]:
-        sheet.note(
+        reader.note(
             f"Left out {counted(len(unmatched), 'outcome')} that no event's tags agree with, the "
-            f"first at {sheet.places.row(int(keys.first[unmatched[0]]))} "
+            f"first at {reader.places.row(int(keys.first[unmatched[0]]))} "
             f"({shown(keys.parts[unmatched[0]])})."
         )
     given = set(keys.parts)
     rest = [event for values, events in tagged.items() if values not in given for event in events]
     if still_open := [event.id for event in rest if event.status == "unresolved"]:
         count = counted(len(still_open), "unresolved event")
-        sheet.note(f"No row is about {count}: {listed(still_open, 3)}.")
+        reader.note(f"No row is about {count}: {listed(still_open, 3)}.")
     return targets

@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from app.files.sheet import Sheet
+from app.files.reader import Reader, loose_numbers, spellings
 from app.files.wording import quoted
 from app.model.errors import Invalid
 from app.scoring.arrays import Bools, Floats
@@ -26,24 +26,25 @@ _WITH_POINT, _WITH_COMMA = _pattern(".", ","), _pattern(",", ".")
 
 
 class Numbers:
-    """Reads a sheet's numbers. A blank, or a cell that is no number, becomes NaN."""
+    """Reads a table's numbers. A blank, or a cell that is no number, becomes NaN."""
 
-    def __init__(self, sheet: Sheet) -> None:
-        self.sheet = sheet
+    def __init__(self, reader: Reader) -> None:
+        self.reader = reader
+        self.blank_numbers = loose_numbers(spellings(reader.options.na)).drop_nulls().to_numpy()
 
     def read(self, column: int, *, share: bool = False, percent: bool = False) -> Floats:
         """Read a column, and reject the rows that hold neither a number nor a blank.
 
         A `share` is never in the thousands. With `percent`, a bare number is out of 100.
         """
-        sheet = self.sheet
-        cells = sheet.table.column(column)
+        reader = self.reader
+        cells = reader.table.column(column)
         if cells.dtype.is_numeric():
             values, blank = self._typed(cells)
             values = _hundredths(values) if percent else values
         else:
             values, blank = self.parse(cells.cast(pl.String), column, share=share, percent=percent)
-        sheet.reject(
+        reader.reject(
             np.flatnonzero(np.isnan(values) & ~blank),
             [column],
             lambda row: not_a_number(str(cells[row]).strip()),
@@ -54,36 +55,36 @@ class Numbers:
         self, texts: pl.Series, column: int, *, share: bool = False, percent: bool = False
     ) -> tuple[Floats, Bools]:
         """Return the numbers in some of a column's texts, and which texts are blanks."""
-        sheet = self.sheet
+        reader = self.reader
         values = texts.cast(pl.Float64, strict=False).to_numpy(writable=True)
         blank = texts.is_null().to_numpy(writable=True)
         odd = np.isnan(values) & ~blank
-        if sheet.options.na:
-            odd |= np.isin(values, self._blank_numbers)
+        if reader.options.na:
+            odd |= np.isin(values, self.blank_numbers)
         if not share and self._points_in_doubt(texts):
             odd |= texts.str.contains(_DOUBTFUL).fill_null(False).to_numpy()
         hundredths = np.full(len(values), percent)
         if len(rows := np.flatnonzero(odd)):
             spelt = texts.gather(rows).str.strip_chars()
-            blank[rows] = sheet.blank(spelt)
+            blank[rows] = reader.blank(spelt)
             rows, spelt = rows[~blank[rows]], spelt.filter(~blank[rows])
             signed = spelt.str.contains("%", literal=True).to_numpy()
             values[rows] = self._spelt(_bare(spelt), column, share=share)
             values[blank] = np.nan
             hundredths[rows] |= signed
             if signed.any() and not share:
-                name = quoted(sheet.table.names[column])
-                sheet.note(f"Read percentages in column {name} as fractions: 5% is 0.05.")
+                name = quoted(reader.table.names[column])
+                reader.note(f"Read percentages in column {name} as fractions: 5% is 0.05.")
         if hundredths.any():
             values[hundredths] = _hundredths(values[hundredths])
         return values, blank
 
     def _typed(self, cells: pl.Series) -> tuple[Floats, Bools]:
         values, blank = cells.cast(pl.Float64).to_numpy(), cells.is_null().to_numpy()
-        if not self.sheet.options.na:
+        if not self.reader.options.na:
             return values, blank
-        blank = blank | np.isin(values, self._blank_numbers)
-        if np.isnan(self._blank_numbers).any():
+        blank = blank | np.isin(values, self.blank_numbers)
+        if np.isnan(self.blank_numbers).any():
             blank |= np.isnan(values)
         return np.where(blank, np.nan, values), blank
 
@@ -102,7 +103,7 @@ class Numbers:
 
     def _points_in_doubt(self, texts: pl.Series) -> bool:
         """Say whether 1.234 might mean thousands here."""
-        table, decimal = self.sheet.table, self.sheet.options.decimal
+        table, decimal = self.reader.table, self.reader.options.decimal
         if table.typed:
             return decimal != "point" and bool(texts.str.contains(",", literal=True).any())
         if decimal:
@@ -110,9 +111,9 @@ class Numbers:
         return table.delimiter == ";" or "comma" in self._marks
 
     def _mark(self, doubtful: pl.Series, column: int) -> str:
-        sheet, table = self.sheet, self.sheet.table
-        if sheet.options.decimal:
-            return sheet.options.decimal
+        reader, table = self.reader, self.reader.table
+        if reader.options.decimal:
+            return reader.options.decimal
         commas = bool(doubtful.str.contains(",").any())
         # In a workbook, 1.234 may be a true number beside others typed as text with commas.
         if len(self._marks) == 1 and not (table.typed and doubtful.str.contains(r"\.").any()):
@@ -122,7 +123,7 @@ class Numbers:
         text = doubtful[0]
         row = (_bare(table.column(column).cast(pl.String)) == text).arg_true()[0]
         raise Invalid.at(
-            sheet.places.cell(row, column),
+            reader.places.cell(row, column),
             f"{quoted(text)} could be {text.replace(',', '.')} or "
             f"{text.replace(',', '').replace('.', '')}: give decimal=point or decimal=comma",
         )
@@ -130,7 +131,7 @@ class Numbers:
     @cached_property
     def _marks(self) -> set[str]:
         """Find the decimal marks that the file's numbers show beyond doubt."""
-        layout, table = self.sheet.layout, self.sheet.table
+        layout, table = self.reader.layout, self.reader.table
         columns = [
             *layout.numbers.values(),
             *map(layout.one, ("outcome", "level", "weight", "scale")),
@@ -146,11 +147,6 @@ class Numbers:
             marks |= {"point"} if (point & ~comma).any() else set()
             marks |= {"comma"} if (comma & ~point).any() else set()
         return marks
-
-    @cached_property
-    def _blank_numbers(self) -> Floats:
-        words = pl.Series(self.sheet.spellings(self.sheet.options.na)).str.strip_chars()
-        return words.str.replace(",", ".").cast(pl.Float64, strict=False).drop_nulls().to_numpy()
 
 
 def not_a_number(text: str) -> str:

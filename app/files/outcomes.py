@@ -10,17 +10,13 @@ import polars as pl
 from app.files.coding import Coded, number_tuples
 from app.files.events import reject_keys
 from app.files.numbers import Numbers, not_a_number
-from app.files.sheet import Sheet
+from app.files.reader import Reader, one_of
 from app.files.wording import listed, quoted
 from app.model.events import Event, Outcome, Ruling
+from app.model.import_options import TRUTH
 from app.model.times import UNTIMED
 from app.scoring.arrays import Bools, Ints
 from app.scoring.validity import LARGEST
-
-TRUTH = {
-    **dict.fromkeys(["1", "true", "t", "yes", "y", "ja", "oui", "sí", "wahr", "vrai"], True),
-    **dict.fromkeys(["0", "false", "f", "no", "n", "nein", "non", "falsch", "faux"], False),
-}
 
 DISPUTED = -2
 
@@ -51,11 +47,11 @@ class Outcomes:
         return all(blank or annuls or truth is not None for blank, annuls, truth in states)
 
 
-def read_outcomes(sheet: Sheet) -> Outcomes | None:
-    if columns := sheet.layout["outcome_columns"]:
-        return _one_hot(sheet, columns)
-    column = sheet.layout.one("outcome")
-    return None if column is None else _classified(sheet, column)
+def read_outcomes(reader: Reader) -> Outcomes | None:
+    if columns := reader.layout["outcome_columns"]:
+        return _one_hot(reader, columns)
+    column = reader.layout.one("outcome")
+    return None if column is None else _classified(reader, column)
 
 
 def marked_categories(outcomes: Outcomes, categories: Coded) -> Outcomes:
@@ -67,8 +63,8 @@ def marked_categories(outcomes: Outcomes, categories: Coded) -> Outcomes:
     return _of_categories(codes, categories.texts.to_list(), outcomes.columns)
 
 
-def rule(
-    sheet: Sheet,
+def rulings_of(
+    reader: Reader,
     outcomes: Outcomes,
     keys: Ints,
     targets: Sequence[Sequence[Event]],
@@ -100,15 +96,15 @@ def rule(
         else:
             if any(verdicts):
                 said[pair] = distinct.setdefault(verdicts, len(distinct))
-    reject_keys(sheet, pairs, faults, outcomes.columns)
+    reject_keys(reader, pairs, faults, outcomes.columns)
 
     said = said[pairs]
-    rows = _undisputed(sheet, keys, targets, said, said >= 0, outcomes.columns)
+    rows = _undisputed(reader, keys, targets, said, said >= 0, outcomes.columns)
     times: list[int | None] = [None] * len(targets)
     if resolved_at is not None:
-        columns = list(sheet.layout["resolved_at"].values())
+        columns = list(reader.layout["resolved_at"].values())
         stated = (said >= 0) & (resolved_at != UNTIMED)
-        timed = _undisputed(sheet, keys, targets, resolved_at, stated, columns)
+        timed = _undisputed(reader, keys, targets, resolved_at, stated, columns)
         times = [int(resolved_at[row]) if row >= 0 else None for row in timed]
         rows[timed == DISPUTED] = DISPUTED
 
@@ -117,13 +113,13 @@ def rule(
         for event in events if row >= 0 else []:
             if found := verdict(event, outcomes.cells.codes[row]):
                 action, outcome = found
-                place, reason = sheet.places.cell(row, *outcomes.columns), sheet.options.reason
+                place, reason = reader.places.cell(row, *outcomes.columns), reader.options.reason
                 rulings.append(Ruling(event.id, action, place, outcome, time, reason))
     return rulings
 
 
 def _undisputed(
-    sheet: Sheet,
+    reader: Reader,
     keys: Ints,
     targets: Sequence[Sequence[Event]],
     values: Ints,
@@ -131,20 +127,20 @@ def _undisputed(
     columns: list[int],
 ) -> Ints:
     """Return the first row that states each key's value: -1 for none, or DISPUTED."""
-    first, differing = sheet.agreed(keys, len(targets), values, stated)
+    first, differing = reader.agreed(keys, len(targets), values, stated)
 
     def why(row: int) -> str:
         other = int(first[keys[row]])
         here, there = (
-            f"{sheet.text(at, columns[0])} " if len(columns) == 1 else "" for at in (row, other)
+            f"{reader.text(at, columns[0])} " if len(columns) == 1 else "" for at in (row, other)
         )
         return (
-            f"{here}conflicts with {there}{'in ' if there else ''}{sheet.places.row(other)}, "
+            f"{here}conflicts with {there}{'in ' if there else ''}{reader.places.row(other)}, "
             f"which is about the same event, {quoted(targets[keys[row]][0].id)}"
         )
 
     # Nothing says which row is right, so the event is left open and its forecasts are kept.
-    sheet.report(differing, columns, why)
+    reader.report(differing, columns, why)
     first[keys[differing]] = DISPUTED
     return first
 
@@ -173,28 +169,28 @@ def _outcome(event: Event, text: str, value: float, truth: bool | None) -> Outco
     )
 
 
-def _classified(sheet: Sheet, column: int) -> Outcomes:
-    cells = sheet.coded(column)
+def _classified(reader: Reader, column: int) -> Outcomes:
+    cells = reader.coded(column)
     words = cells.texts.str.to_lowercase().str.replace(r"^([01])(?:[.,]0*)?(?:e[+-]?0+)?$", "$1")
     return Outcomes(
         cells,
         [column],
-        sheet.blank(cells.texts).tolist(),
-        sheet.one_of(cells.texts, sheet.options.annul).tolist(),
+        reader.blank(cells.texts).tolist(),
+        one_of(cells.texts, reader.options.annul).tolist(),
         [TRUTH.get(word) for word in words.to_list()],
     )
 
 
-def _one_hot(sheet: Sheet, columns: dict[str, int]) -> Outcomes:
+def _one_hot(reader: Reader, columns: dict[str, int]) -> Outcomes:
     size = len(columns)
-    codes = np.full(sheet.table.height, size)
-    marks = np.zeros(sheet.table.height, dtype=np.int32)
-    annulled = np.zeros(sheet.table.height, dtype=bool)
+    codes = np.full(reader.table.height, size)
+    marks = np.zeros(reader.table.height, dtype=np.int32)
+    annulled = np.zeros(reader.table.height, dtype=bool)
     for position, column in enumerate(columns.values()):
-        flags = _classified(sheet, column)
+        flags = _classified(reader, column)
         annuls = np.array(flags.annuls)
         unread = np.array([truth is None for truth in flags.truth]) & ~annuls
-        sheet.reject(
+        reader.reject(
             flags.cells.rows_where(unread & ~np.array(flags.blank)),
             [column],
             lambda row: "must be 1 if its category occurred, and else 0 or blank",
@@ -205,7 +201,9 @@ def _one_hot(sheet: Sheet, columns: dict[str, int]) -> Outcomes:
         annulled[flags.cells.rows_where(annuls)] = True
     codes[annulled] = size + 1
     several = np.flatnonzero((marks > 1) & ~annulled)
-    sheet.reject(several, list(columns.values()), lambda row: "only one category can have occurred")
+    reader.reject(
+        several, list(columns.values()), lambda row: "only one category can have occurred"
+    )
     return _of_categories(codes, list(columns), list(columns.values()))
 
 

@@ -8,7 +8,7 @@ import polars as pl
 
 from app.files.formats import read_table
 from app.files.layout import Header, wanted_names
-from app.files.upload import lay_out
+from app.files.upload import start_reading
 from app.model.errors import Invalid
 from app.model.events import Event
 from app.model.import_options import ImportOptions
@@ -32,7 +32,7 @@ def read_columns(data: bytes, options: ImportOptions, known: Mapping[str, Event]
     with suppress(pl.exceptions.PolarsError, pl.exceptions.PanicException):
         table = read_table(data, options, wanted_names(options))
         try:
-            meanings = lay_out(table, Header(table.names), options, known)[0].layout.columns
+            meanings = start_reading(table, Header(table.names), options, known)[0].layout.columns
         except Invalid:
             meanings = None
         return [

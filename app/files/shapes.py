@@ -8,7 +8,7 @@ import numpy as np
 from app.files.cells import Cells
 from app.files.coding import number_tuples
 from app.files.events import Named, reject_keys
-from app.files.sheet import Sheet
+from app.files.reader import Reader
 from app.files.wording import counted, quoted
 from app.model.batch import Batch
 from app.model.errors import Invalid
@@ -19,17 +19,17 @@ from app.scoring.arrays import opens_run
 
 
 def set_categories(
-    sheet: Sheet, named: Named, cells: Cells | None, known: Mapping[str, Event]
+    reader: Reader, named: Named, cells: Cells | None, known: Mapping[str, Event]
 ) -> None:
     """Take the categories from `categories=`, else from the columns, else from an event's rows."""
-    layout, events = sheet.layout, named.events
+    layout, events = reader.layout, named.events
     new = {
         key: event
         for key, event in enumerate(events)
         if event.kind == "categorical" and event.id not in known
     }
-    if sheet.options.categories:
-        ordered = _given(sheet.options.categories)
+    if reader.options.categories:
+        ordered = _given(reader.options.categories)
         categorical = [event for event in events if event.kind == "categorical"]
         if not categorical:
             raise Invalid.at("categories", "the file has no categorical events")
@@ -43,7 +43,7 @@ def set_categories(
         category = cells.item[:, 0]
         usable = np.array([not id_fault(label) for label in cells.labels])
         # "NA" beside a blank probability is a blank row, not a category.
-        blank = sheet.blank(sheet.coded(layout.item).texts)[category]
+        blank = reader.blank(reader.coded(layout.item).texts)[category]
         rows = np.flatnonzero(usable[category] & ~(blank & np.isnan(cells.values).all(axis=1)))
         rows = rows[number_tuples(named.codes[rows], category[rows])[1]]
         for key, label in zip(named.codes[rows].tolist(), category[rows].tolist(), strict=True):
@@ -59,7 +59,7 @@ def set_categories(
                 f"the new event {quoted(event.id)} needs two categories or more: "
                 "list them with categories="
             )
-    reject_keys(sheet, named.codes, faults, list(layout["event"].values()))
+    reject_keys(reader, named.codes, faults, list(layout["event"].values()))
 
 
 def _given(text: str) -> tuple[str, ...]:
@@ -74,7 +74,7 @@ def _given(text: str) -> tuple[str, ...]:
     return categories
 
 
-def set_levels(sheet: Sheet, batch: Batch, new: Mapping[str, Event]) -> None:
+def set_levels(reader: Reader, batch: Batch, new: Mapping[str, Event]) -> None:
     """Give each new event the set of levels that most of its quantile forecasts use.
 
     Of equally common sets the larger wins, so that nobody narrows the task by answering less.
@@ -106,7 +106,7 @@ def set_levels(sheet: Sheet, batch: Batch, new: Mapping[str, Event]) -> None:
     if len(choices) > 1:
         scored = np.array([len(new[id].levels) if id in new else np.inf for id in batch.events])
         if count := int((batch.forecasts.width // 2 > scored[batch.event]).sum()):
-            sheet.note(
+            reader.note(
                 "Levels that most of an event's forecasts lack are not scored. That shortens "
                 f"{counted(count, 'forecast')}."
             )

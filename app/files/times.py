@@ -1,5 +1,6 @@
 """Times as people write them: 2025-03-04T10:00Z, 04.03.2025 10:00, Mar 4, 2025 2:30 PM."""
 
+import calendar
 import re
 from datetime import date
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
@@ -8,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from app.files.layout import TIMES
-from app.files.sheet import Sheet
+from app.files.reader import Reader, loose_numbers
 from app.files.wording import quoted
 from app.model.errors import Invalid
 from app.model.times import UNTIMED
@@ -21,10 +22,7 @@ SPREADSHEET_EPOCH = date(1899, 12, 30)
 # A day inside either end, so that no offset carries a time out of the calendar.
 FIRST_DAY, LAST_DAY = date(1, 1, 3), date(9999, 12, 29)
 ORDERS = ("dmy", "mdy", "ymd")
-MONTHS = (
-    *("january", "february", "march", "april", "may", "june"),
-    *("july", "august", "september", "october", "november", "december"),
-)
+MONTHS = [name.lower() for name in calendar.month_name[1:]]
 
 _PARTS = (
     r"(?i)^(?<date>.+?)(?:(?:T|,?\s+(?:at\s+)?)(?<hour>[0-9]{1,2}):(?<minute>[0-5][0-9])"
@@ -41,15 +39,15 @@ _DAY_FIRST = re.compile(
 _MONTH_FIRST = re.compile(r"([a-z]{3,9})\.? (\d\d?)(?:st|nd|rd|th)?,? (\d{4})", re.ASCII)
 
 
-def read_times(sheet: Sheet) -> dict[str, Ints]:
+def read_times(reader: Reader) -> dict[str, Ints]:
     """Read every column of times, by its parameter. A blank, or a bad time, becomes UNTIMED."""
-    zone = _check_zone(sheet.options.timezone)
-    columns = {p: column for p in TIMES if (column := sheet.layout.one(p)) is not None}
-    instants = {column: _instants(sheet.table.column(column), zone) for column in columns.values()}
-    parts = {c: _split(sheet, c) for c, micros in instants.items() if micros is None}
-    days = _days(sheet, parts)
+    zone = _check_zone(reader.options.timezone)
+    columns = {p: column for p in TIMES if (column := reader.layout.one(p)) is not None}
+    instants = {column: _instants(reader.table.column(column), zone) for column in columns.values()}
+    parts = {c: _split(reader, c) for c, micros in instants.items() if micros is None}
+    days = _days(reader, parts)
     read = {
-        c: _read(sheet, c, parts[c], days, zone) if t is None else t for c, t in instants.items()
+        c: _read(reader, c, parts[c], days, zone) if t is None else t for c, t in instants.items()
     }
     return {parameter: read[column] for parameter, column in columns.items()}
 
@@ -86,7 +84,7 @@ def _instants(cells: pl.Series, zone: str) -> Ints | None:
     return times.dt.epoch("us").fill_null(UNTIMED).to_numpy()
 
 
-def _split(sheet: Sheet, column: int) -> pl.DataFrame:
+def _split(reader: Reader, column: int) -> pl.DataFrame:
     """Split each distinct text into its date, its time of day and its offset, if it has one."""
 
     def number(name: str) -> pl.Expr:
@@ -102,7 +100,7 @@ def _split(sheet: Sheet, column: int) -> pl.DataFrame:
     fraction = pl.col("fraction").str.head(6).str.pad_end(6, "0").cast(pl.Int64).fill_null(0)
     offset = (number("hours") * 60 + number("minutes")) * 60 * SECOND
     offset = offset * pl.when(pl.col("sign") == "-").then(-1).otherwise(1)
-    parts = sheet.coded(column).texts.str.extract_groups(_PARTS).struct.unnest()
+    parts = reader.coded(column).texts.str.extract_groups(_PARTS).struct.unnest()
     return parts.select(
         pl.col("date").fill_null(""),
         clock=((hour * 60 + number("minute")) * 60 + number("second")) * SECOND + fraction,
@@ -110,9 +108,9 @@ def _split(sheet: Sheet, column: int) -> pl.DataFrame:
     )
 
 
-def _days(sheet: Sheet, parts: dict[int, pl.DataFrame]) -> dict[str, int]:
+def _days(reader: Reader, parts: dict[int, pl.DataFrame]) -> dict[str, int]:
     """Read each distinct date, in the one order of day and month that suits the whole file."""
-    orders = [sheet.options.date_order] if sheet.options.date_order else list(ORDERS)
+    orders = [reader.options.date_order] if reader.options.date_order else list(ORDERS)
     readings: dict[str, dict[str, date]] = {}
     source = {}
     for column, frame in parts.items():
@@ -129,7 +127,7 @@ def _days(sheet: Sheet, parts: dict[int, pl.DataFrame]) -> dict[str, int]:
             holds = (parts[column]["date"] == text).to_numpy()
             doubt = "could be day first or month first"
             raise Invalid.at(
-                sheet.places.cell(int(sheet.coded(column).rows_where(holds)[0]), column),
+                reader.places.cell(int(reader.coded(column).rows_where(holds)[0]), column),
                 f"{quoted(text)} {doubt if suited else 'is not in the order of the other dates'}: "
                 "give date_order=dmy or date_order=mdy",
             )
@@ -162,9 +160,11 @@ def _date(text: str, order: str) -> date | None:
     return result if FIRST_DAY <= result <= LAST_DAY else None
 
 
-def _read(sheet: Sheet, column: int, parts: pl.DataFrame, days: dict[str, int], zone: str) -> Ints:
-    cells = sheet.coded(column)
-    serial, unix = _counts(sheet, column)
+def _read(
+    reader: Reader, column: int, parts: pl.DataFrame, days: dict[str, int], zone: str
+) -> Ints:
+    cells = reader.coded(column)
+    serial, unix = _counts(reader, column)
     day = pl.col("date").replace_strict(
         pl.Series(list(days), dtype=pl.String),
         pl.Series(list(days.values()), dtype=pl.Int64),
@@ -175,23 +175,23 @@ def _read(sheet: Sheet, column: int, parts: pl.DataFrame, days: dict[str, int], 
         zone, ambiguous="null", non_existent="null"
     )
     micros = (local - parts["offset"]).fill_null(zoned.dt.epoch("us")).fill_null(unix)
-    blank = sheet.blank(cells.texts)
+    blank = reader.blank(cells.texts)
 
     def why(row: int) -> str:
-        text, order = quoted(cells[row]), sheet.options.date_order
+        text, order = quoted(cells[row]), reader.options.date_order
         if local[int(cells.codes[row])] is not None:
             return f"{text} is skipped or repeated as the clocks change in {zone}: add its offset"
         under = f" under date_order={order}" if order else ""
         return f"{text} is not a date or a time{under}; write it as 2025-03-31 or 2025-03-31T14:30Z"
 
-    sheet.reject(cells.rows_where(micros.is_null().to_numpy() & ~blank), [column], why)
+    reader.reject(cells.rows_where(micros.is_null().to_numpy() & ~blank), [column], why)
     return np.where(blank, UNTIMED, micros.fill_null(UNTIMED).to_numpy())[cells.codes]
 
 
-def _counts(sheet: Sheet, column: int) -> tuple[pl.Series, pl.Series]:
+def _counts(reader: Reader, column: int) -> tuple[pl.Series, pl.Series]:
     """Read bare numbers: a spreadsheet's days as local times, and Unix times as instants."""
-    texts = sheet.coded(column).texts
-    count = pl.lit(texts.str.replace(",", ".").cast(pl.Float64, strict=False))
+    texts = reader.coded(column).texts
+    count = pl.lit(loose_numbers(texts))
     days = count - (EPOCH - SPREADSHEET_EPOCH).days
     read = pl.select(
         days=pl.when(count.is_between(25_569, 73_050)).then((days * 86_400_000).round() * 1000),
@@ -202,5 +202,7 @@ def _counts(sheet: Sheet, column: int) -> tuple[pl.Series, pl.Series]:
     ).cast(pl.Int64)
     for name, what in ("days", "a spreadsheet's days since 1900"), ("unix", "Unix times"):
         if read[name].is_not_null().any():
-            sheet.note(f"Read the numbers in column {quoted(sheet.table.names[column])} as {what}.")
+            reader.note(
+                f"Read the numbers in column {quoted(reader.table.names[column])} as {what}."
+            )
     return read["days"], read["unix"]

@@ -23,10 +23,10 @@ from app.files.layout import (
 )
 from app.files.matching import match_events
 from app.files.numbers import Numbers
-from app.files.outcomes import Outcomes, marked_categories, read_outcomes, rule
+from app.files.outcomes import Outcomes, marked_categories, read_outcomes, rulings_of
+from app.files.reader import Reader
 from app.files.selection import chosen_rows
 from app.files.shapes import set_categories, set_levels
-from app.files.sheet import Sheet
 from app.files.table import Table, plain
 from app.files.times import read_times
 from app.files.wording import counted, listed, quoted
@@ -54,17 +54,17 @@ def read_upload(data: bytes, options: ImportOptions, known: Mapping[str, Event])
 def _read(data: bytes, options: ImportOptions, known: Mapping[str, Event]) -> Upload:
     table = read_table(data, options, wanted_names(options))
     header = Header(table.names)
-    sheet, rows = lay_out(table, header, options, known)
-    sheet.reject_broken_rows()
-    _note_misspellings(sheet, header)
-    if sheet.layout["match"]:
-        return _read_matches(sheet, known)
-    return _read_events(sheet, header, rows, known)
+    reader, rows = start_reading(table, header, options, known)
+    reader.reject_broken_rows()
+    _note_misspellings(reader, header)
+    if reader.layout["match"]:
+        return _read_matches(reader, known)
+    return _read_events(reader, header, rows, known)
 
 
-def lay_out(
+def start_reading(
     table: Table, header: Header, options: ImportOptions, known: Mapping[str, Event]
-) -> tuple[Sheet, Ints | None]:
+) -> tuple[Reader, Ints | None]:
     """Settle what each column holds. Also return the rows that `where` keeps, if it is given."""
     kinds = {options.kind} if options.kind else {event.kind for event in known.values()}
     layout = find_layout(options, header, numeric=kinds == {"numeric"})
@@ -73,19 +73,19 @@ def lay_out(
     rows = chosen_rows(table, header, options.where) if options.where else None
     table = table if rows is None else table.take(rows)
 
-    sheet = Sheet(table, _without_topics(table, layout, options, known), options)
-    if sheet.layout is not layout:
-        sheet.note('Column "category" is the same throughout each event, so it was not read.')
-    return sheet, rows
+    reader = Reader(table, _without_topics(table, layout, options, known), options)
+    if reader.layout is not layout:
+        reader.note('Column "category" is the same throughout each event, so it was not read.')
+    return reader, rows
 
 
-def _note_misspellings(sheet: Sheet, header: Header) -> None:
+def _note_misspellings(reader: Reader, header: Header) -> None:
     """Point out a column that was not read, and whose name is nearly one that would be."""
-    absent = [name for name in ("outcome", *TIMES, *ATTRIBUTES) if not sheet.layout[name]]
-    for column in sorted(set(range(len(header.names))) - sheet.layout.used)[:200]:
+    absent = [name for name in ("outcome", *TIMES, *ATTRIBUTES) if not reader.layout[name]]
+    for column in sorted(set(range(len(header.names))) - reader.layout.used)[:200]:
         name = header.names[column]
         if name not in absent and (near := get_close_matches(plain(name)[:40], absent, 1, 0.8)):
-            sheet.note(
+            reader.note(
                 f"Column {quoted(name)} was not read. If it is the {near[0]}, give {near[0]}=."
             )
 
@@ -109,69 +109,73 @@ def _without_topics(
     return replace(layout, form=Form.PROBABILITY, item=None)
 
 
-def _read_matches(sheet: Sheet, known: Mapping[str, Event]) -> Upload:
-    keys = read_keys(sheet, sheet.layout["match"])
-    targets = match_events(sheet, keys, known)
-    resolved_at = read_times(sheet).get("resolved_at")
-    outcomes = read_outcomes(sheet)
+def _read_matches(reader: Reader, known: Mapping[str, Event]) -> Upload:
+    keys = read_keys(reader, reader.layout["match"])
+    targets = match_events(reader, keys, known)
+    resolved_at = read_times(reader).get("resolved_at")
+    outcomes = read_outcomes(reader)
     assert outcomes is not None
-    rulings = rule(sheet, outcomes, keys.codes, targets, Numbers(sheet), resolved_at)
+    rulings = rulings_of(reader, outcomes, keys.codes, targets, Numbers(reader), resolved_at)
     events = [Event(ruling.event, known[ruling.event].kind) for ruling in rulings]
     return Upload(
-        events, lambda i: rulings[i].place, Batch.empty(), rulings, sheet.faults, sheet.notes
+        events, lambda i: rulings[i].place, Batch.empty(), rulings, reader.faults, reader.notes
     )
 
 
 def _read_events(
-    sheet: Sheet, header: Header, rows: Ints | None, known: Mapping[str, Event]
+    reader: Reader, header: Header, rows: Ints | None, known: Mapping[str, Event]
 ) -> Upload:
-    form, numbers = sheet.layout.form, Numbers(sheet)
-    kind = form.kind if form else _declared_kind(sheet)
-    named = name_events(sheet, rows, kind or "binary", known)
-    cells = read_cells(sheet, form, numbers) if form else None
-    times = read_times(sheet)
-    outcomes = read_outcomes(sheet)
+    form, numbers = reader.layout.form, Numbers(reader)
+    kind = form.kind if form else _declared_kind(reader)
+    named = name_events(reader, rows, kind or "binary", known)
+    cells = read_cells(reader, form, numbers) if form else None
+    times = read_times(reader)
+    outcomes = read_outcomes(reader)
     if form is None:
-        _settle_unknown_events(sheet, header, named, outcomes, known)
-    describe_events(sheet, named, numbers, times)
-    set_categories(sheet, named, cells, known)
+        _settle_unknown_events(reader, header, named, outcomes, known)
+    describe_events(reader, named, numbers, times)
+    set_categories(reader, named, cells, known)
 
     rulings = []
     if outcomes is not None:
-        if _marks_categories(sheet, outcomes, cells):
-            outcomes = marked_categories(outcomes, sheet.coded(sheet.layout.item or 0))
+        if _marks_categories(reader, outcomes, cells):
+            outcomes = marked_categories(outcomes, reader.coded(reader.layout.item or 0))
         targets = [[known.get(event.id, event)] for event in named.events]
-        rulings = rule(sheet, outcomes, named.codes, targets, numbers, times.get("resolved_at"))
+        rulings = rulings_of(
+            reader, outcomes, named.codes, targets, numbers, times.get("resolved_at")
+        )
 
     batch = Batch.empty()
     if form and cells:
-        batch = gather(sheet, form, cells, named, times.get("made_at"))
+        batch = gather(reader, form, cells, named, times.get("made_at"))
     if form == Form.QUANTILES:
         set_levels(
-            sheet, batch, {event.id: event for event in named.events if event.id not in known}
+            reader, batch, {event.id: event for event in named.events if event.id not in known}
         )
 
-    kept = np.arange(len(named.events)) if sheet.good.all() else np.unique(named.codes[sheet.good])
-    places, first, columns = sheet.places, named.first[kept], sheet.layout["event"].values()
+    kept = (
+        np.arange(len(named.events)) if reader.good.all() else np.unique(named.codes[reader.good])
+    )
+    places, first, columns = reader.places, named.first[kept], reader.layout["event"].values()
     return Upload(
         [named.events[key] for key in kept.tolist()],
         lambda i: places.cell(int(first[i]), *columns),
         batch,
         rulings,
-        sheet.faults,
-        sheet.notes,
+        reader.faults,
+        reader.notes,
     )
 
 
-def _declared_kind(sheet: Sheet) -> Kind | None:
-    options = sheet.options
+def _declared_kind(reader: Reader) -> Kind | None:
+    options = reader.options
     return options.kind or (
         "categorical" if options.categories or options.outcome_columns else None
     )
 
 
 def _settle_unknown_events(
-    sheet: Sheet,
+    reader: Reader,
     header: Header,
     named: Named,
     outcomes: Outcomes | None,
@@ -183,18 +187,18 @@ def _settle_unknown_events(
     out. A file of nothing but new events, each with one yes or no, creates them.
     """
     unknown = np.array([event.id not in known for event in named.events])
-    repeats = len(named.events) < sheet.table.height
+    repeats = len(named.events) < reader.table.height
     if repeats or unknown.all():
-        sheet.note(f"Read no forecasts from the columns {listed(filter(None, header.names))}.")
-    if _declared_kind(sheet) or not unknown.any():
+        reader.note(f"Read no forecasts from the columns {listed(filter(None, header.names))}.")
+    if _declared_kind(reader) or not unknown.any():
         return
     if not unknown.all():
-        sheet.good &= ~unknown[named.codes]
+        reader.good &= ~unknown[named.codes]
         ids = [event.id for event in named.events if event.id and event.id not in known]
         if ids:
-            sheet.note(
+            reader.note(
                 f"Left out {counted(len(ids), 'event')} that the tournament does not have: "
-                f"{listed(ids, 5)}. Give kind= to create them."
+                f"{listed(ids, 5)}. To create new events, give kind=."
             )
     elif repeats:
         raise no_forecasts(header)
@@ -205,12 +209,12 @@ def _settle_unknown_events(
             '("probability" or "value"): name that column, or give kind= to create the events',
         )
     else:
-        sheet.note("The tournament had none of these events, so they are new binary ones.")
+        reader.note("The tournament had none of these events, so they are new binary ones.")
 
 
-def _marks_categories(sheet: Sheet, outcomes: Outcomes, cells: Cells | None) -> bool:
+def _marks_categories(reader: Reader, outcomes: Outcomes, cells: Cells | None) -> bool:
     """Say whether a long layout's outcomes are 1 and 0 beside its categories, not their names."""
-    if cells is None or not cells.labels or sheet.layout.item is None:
+    if cells is None or not cells.labels or reader.layout.item is None:
         return False
     names = {label.casefold() for label in cells.labels}
     said = zip(outcomes.cells.texts, outcomes.truth, strict=True)

@@ -7,6 +7,13 @@ from pydantic import Field
 from app.model.fields import Id, Strict, Text
 from app.scoring.forms import Kind
 
+ROW_NUMBER = "@row"
+# The ways to write a binary event's outcome, in lower case.
+TRUTH = {
+    **dict.fromkeys(["1", "true", "t", "yes", "y", "ja", "oui", "sí", "wahr", "vrai"], True),
+    **dict.fromkeys(["0", "false", "f", "no", "n", "nein", "non", "falsch", "faux"], False),
+}
+
 
 def _column(holds: str) -> Any:
     return Field(None, description=f"The column of {holds}.")

@@ -111,6 +111,15 @@ def test_score_reads_standard_input_and_loads_no_server():
     assert done.returncode == 0 and '"ann"' in done.stdout, done.stderr
 
 
+@pytest.mark.parametrize("command", ["leaderboard", "submit", "resolve", "export", "import"])
+def test_a_call_to_a_service_starts_without_the_large_libraries(command):
+    check = (
+        f"import sys; from app.cli.main import command_line; command_line([{command!r}]);"
+        "print({'polars', 'scipy', 'fastapi', 'sqlalchemy'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", check], cwd=ROOT) == b"set()\n"
+
+
 def test_a_closed_pipe_is_quiet(weather):
     command = [*BASERATE, "score", weather, "--format", "table"]
     with subprocess.Popen(command, cwd=ROOT, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as own:

@@ -16,7 +16,7 @@ from app.model.import_options import ImportOptions
 from app.scoring.arrays import Bools, Floats, Ints, opens_run
 
 
-class Sheet:
+class Reader:
     """`good` marks the rows in which nothing has been found at fault so far."""
 
     def __init__(self, table: Table, layout: Layout, options: ImportOptions) -> None:
@@ -90,23 +90,8 @@ class Sheet:
     def blank(self, texts: pl.Series) -> Bools:
         """Mark the trimmed texts that are a blank in a column of values."""
         usual = texts.str.to_lowercase().is_in(["", "na", "n/a", "#n/a", "null"])
-        blank: Bools = usual.fill_null(True).to_numpy() | self.one_of(texts, self.options.na)
+        blank: Bools = usual.fill_null(True).to_numpy() | one_of(texts, self.options.na)
         return blank
-
-    def one_of(self, texts: pl.Series, given: Sequence[str]) -> Bools:
-        """Mark the texts that an option gives, in any letter case and as any equal number."""
-        if not given:
-            return np.zeros(len(texts), dtype=bool)
-        words = pl.Series([word.strip().lower() for word in self.spellings(given)])
-        numbers = _loose_numbers(texts).is_in(_loose_numbers(words).drop_nulls().implode())
-        return (
-            (texts.str.to_lowercase().is_in(words.implode()) | numbers).fill_null(False).to_numpy()
-        )
-
-    def spellings(self, given: Sequence[str]) -> list[str]:
-        """Split an option's lists (`void,tie`), though not at a decimal comma (`0,5`)."""
-        whole = [text for text in given if text.replace(",", "", 1).lstrip("-").isdigit()]
-        return whole + [word for text in given if text not in whole for word in text.split(",")]
 
     def note(self, text: str) -> None:
         if text not in self.notes:
@@ -124,5 +109,21 @@ class Sheet:
         return first, np.flatnonzero(stated & (value != value[first][group]))
 
 
-def _loose_numbers(texts: pl.Series) -> pl.Series:
+def one_of(texts: pl.Series, given: Sequence[str]) -> Bools:
+    """Mark the texts that an option gives, in any letter case and as any equal number."""
+    if not given:
+        return np.zeros(len(texts), dtype=bool)
+    words = spellings(given)
+    numbers = loose_numbers(texts).is_in(loose_numbers(words).drop_nulls().implode())
+    return (texts.str.to_lowercase().is_in(words.implode()) | numbers).fill_null(False).to_numpy()
+
+
+def spellings(given: Sequence[str]) -> pl.Series:
+    """Split an option's lists (`void,tie`), though not at a decimal comma (`0,5`)."""
+    whole = [text for text in given if text.replace(",", "", 1).lstrip("-").isdigit()]
+    words = whole + [word for text in given if text not in whole for word in text.split(",")]
+    return pl.Series([word.strip().lower() for word in words], dtype=pl.String)
+
+
+def loose_numbers(texts: pl.Series) -> pl.Series:
     return texts.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
