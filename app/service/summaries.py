@@ -74,6 +74,7 @@ class Entries:
     items: list[Entry]
     total: int
     rule: str | None = None
+    halved: bool = False
     cut_short: bool = False
 
 
@@ -169,8 +170,11 @@ def entries(view: View, event: str, start: int, count: int) -> Entries:
 
 
 def _scored(view: View, event: Event, start: int, count: int) -> Entries:
-    scope = Scope.model_validate({"kind": event.kind})
+    """Score an event as the default board does, or failing that the board of its kind."""
+    scope = Scope.model_validate({})
     table = score_table(view.season(scope), scope)
+    if not table.cells.weight[event.key]:
+        table = score_table(table.season, scope.model_copy(update={"kind": event.kind}))
     names = ledger.forecasters_of(table, event.key)
     keys = {each.id: key for key, each in view.snapshot.entrants.items()}
     items = []
@@ -179,7 +183,8 @@ def _scored(view: View, event: Event, start: int, count: int) -> Entries:
         revisions = ledger.revisions(table, keys[name], event.key) if name in keys else []
         forecast = {"withdraw": True} if score.status == "withdrawn" else score.forecast
         items.append(Entry(name, forecast, score.made_at, revisions, score))
-    return Entries(event_reply(event), items, len(names), table.rule.name)
+    halved = table.rule.name == "brier" and event.kind == "categorical" and "binary" in table.kinds
+    return Entries(event_reply(event), items, len(names), table.rule.name, halved)
 
 
 def _unscored(view: View, event: str, start: int, count: int) -> Entries:

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from app.evaluation.reports.questions import BINARY, OTHERS
+
 
 class Term(NamedTuple):
     name: str
@@ -24,7 +26,7 @@ RULES = {
 
 RANKINGS = {
     "base_rate": Term(
-        "All events",
+        "Skips as base rate",
         "the mean over all events. A skipped event counts as a forecast of the base rate, "
         "so skipping earns nothing",
     ),
@@ -58,6 +60,7 @@ DIAGNOSES = {
 }
 
 KINDS = {"binary": "Yes or no", "categorical": "Categories", "numeric": "A number"}
+CATEGORIES = {BINARY: "yes-or-no events", OTHERS: "the other categories"}
 
 ERRORS = {
     403: "That is not allowed",
@@ -70,4 +73,5 @@ ERRORS = {
 
 
 def rule(name: str) -> Term:
+    """Return a rule's term. A new rule goes by its own name until it has one here."""
     return RULES.get(name) or Term(name, "a loss")

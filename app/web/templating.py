@@ -26,10 +26,12 @@ TEMPLATES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
     auto_reload=False,
+    extensions=["jinja2.ext.do"],
 )
 TEMPLATES.globals.update(BASE_RATE=BASE_RATE, BUILT_IN=BUILT_IN, VERSION=VERSION, glossary=glossary)
 TEMPLATES.globals["now"] = lambda: datetime.now(UTC)
 TEMPLATES.filters.update(
+    grouped="{:,}".format,
     number=formats.number,
     percent=formats.percent,
     ordinal=formats.ordinal,

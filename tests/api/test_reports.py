@@ -15,12 +15,6 @@ def demo(demo_server):
         yield reader
 
 
-@pytest.fixture
-def tournament(demo_server):
-    with demo_server.tournament() as admin:
-        yield admin
-
-
 def reports(tournament, **scope):
     """Return a's diagnostics, recalibration and decision value, and its comparison with b."""
     paths = ("diagnostics", "recalibration", "decision-value")
@@ -89,6 +83,18 @@ def test_each_table_comes_as_csv(demo, path, header):
 )
 def test_bad_parameters_are_named(demo, path, location):
     assert refusal(demo.get(path), 422)[0] == location
+
+
+@pytest.mark.parametrize(
+    ("path", "setting"),
+    [
+        ("diagnostics?entrant=loud&bins=101", "100 bins (BASERATE_MAX_BINS)"),
+        ("recalibration?entrant=loud&folds=21", "20 folds (BASERATE_MAX_FOLDS)"),
+        ("comparison?a=loud&b=honest&lags=1001", "1,000 lags (BASERATE_MAX_LAGS)"),
+    ],
+)
+def test_a_limit_names_its_setting(demo, path, setting):
+    assert setting in refusal(demo.get(path), 422)[1]
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from playwright.sync_api import sync_playwright
 
 from app.web.sessions import COOKIE
 from tests.servers import ADMIN_TOKEN
-from tests.web.scenes import HOSTILE, fill_mixed
+from tests.web.scenes import HOSTILE, fill_hostile
 
 FLAGS = [
     "--disable-gpu",
@@ -57,11 +57,18 @@ def admin_page(page, demo_server):
 
 
 @pytest.fixture(scope="session")
-def hostile(demo_server):
+def hostile(server):
     """The admin's client for a private tournament in which every name tries to be markup."""
+    with server.tournament(title=HOSTILE) as admin:
+        fill_hostile(admin)
+        yield admin
+
+
+@pytest.fixture(scope="session")
+def browsed(demo_server):
+    """The same as `hostile`, on the server that the browser visits."""
     with demo_server.tournament(title=HOSTILE) as admin:
-        fill_mixed(admin, HOSTILE)
-        admin.patch("/entrants/bo", json={"name": HOSTILE + "bo"}).raise_for_status()
+        fill_hostile(admin)
         yield admin
 
 

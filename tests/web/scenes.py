@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from urllib.parse import urlencode
 
+from tests.api.calls import post
+
 HOSTILE = "<img src=x onerror=alert(1)>\"'</title></svg>{{7*7}}/../?&#"
 START = datetime(2026, 3, 1, tzinfo=UTC)
 OWN_PAGE = {"Sec-Fetch-Site": "same-origin"}
@@ -15,12 +17,6 @@ OWN_PAGE = {"Sec-Fetch-Site": "same-origin"}
 def address(tournament, page="", /, **parameters):
     path = f"/tournaments/{tournament}/{page}".rstrip("/")
     return f"{path}?{urlencode(parameters, doseq=True)}" if parameters else path
-
-
-def post(admin, path, body):
-    response = admin.post(path, json=body)
-    assert response.status_code == 201, response.text
-    return response.json()
 
 
 def upload(admin, rows, **options):
@@ -46,7 +42,7 @@ def day(number):
     return (START + timedelta(days=number)).isoformat()
 
 
-def fill_mixed(admin, odd="org/model-7b"):
+def fill_hostile(admin, odd=HOSTILE):
     """Forty events of each kind, with revisions, a correction and events that are still open.
 
     `odd` is the id of an entrant, and is part of every other kind of name.
@@ -77,6 +73,7 @@ def fill_mixed(admin, odd="org/model-7b"):
                 heat.append(row | event | {"level": quantile, "value": centre + 2 * z})
     for rows in (rain, match, heat):
         upload(admin, rows, tags="place")
+    admin.patch("/entrants/bo", json={"name": odd + "bo"}).raise_for_status()
     post(admin, "/resolutions", {"event": "heat-0", "outcome": 21.5, "reason": f"Said {odd}"})
     post(admin, "/resolutions", {"event": "match-1", "annul": True, "reason": "Called off"})
     post(

@@ -42,9 +42,9 @@ def check_looks(page):
 
 
 @pytest.mark.parametrize("name", PAGES)
-def test_a_page_of_hostile_names(admin_page, hostile, name):
+def test_a_page_of_hostile_names(admin_page, browsed, name):
     path, parameters, text = PAGES[name]
-    response = admin_page.goto(address(hostile.id, path, **parameters))
+    response = admin_page.goto(address(browsed.id, path, **parameters))
     assert response.status == 200
     assert "default-src 'none'" in response.headers["content-security-policy"]
     assert "unsafe" not in response.headers["content-security-policy"]
@@ -54,10 +54,10 @@ def test_a_page_of_hostile_names(admin_page, hostile, name):
     check_looks(admin_page)
 
 
-def test_the_front_page_and_signing_in(page, hostile):
+def test_the_front_page_and_signing_in(page, browsed):
     page.goto("/")
     expect(page.get_by_role("link", name="Demo: nine")).to_be_visible()
-    assert hostile.id not in page.content()
+    assert browsed.id not in page.content()
     check_looks(page)
     page.get_by_role("link", name="Sign in", exact=True).click()
     expect(page.get_by_label("Token")).to_be_focused()

@@ -2,8 +2,9 @@
 
 import pytest
 
+from tests.api.calls import post
 from tests.servers import ADMIN_TOKEN, Server
-from tests.web.scenes import address, post, upload, visitor
+from tests.web.scenes import address, upload, visitor
 
 PAGES = [
     *("", "field", "head-to-head", "events", "desk", "upload", "leaderboard.csv", "stamp"),
@@ -15,9 +16,9 @@ def token_for(admin, role, entrant=None):
     return post(admin, "/tokens", {"role": role, "entrant": entrant})["token"]
 
 
-def test_a_private_tournament_looks_like_one_that_does_not_exist(demo_server, hostile, fresh):
-    for token, status in ((None, 401), (token_for(fresh, "organiser"), 404)):
-        with visitor(demo_server, token) as stranger:
+def test_a_private_tournament_looks_like_one_that_does_not_exist(server, hostile, tournament):
+    for token, status in ((None, 401), (token_for(tournament, "organiser"), 404)):
+        with visitor(server, token) as stranger:
             assert hostile.id not in stranger.get("/").text
             for page in PAGES:
                 private = stranger.get(address(hostile.id, page))
@@ -26,37 +27,37 @@ def test_a_private_tournament_looks_like_one_that_does_not_exist(demo_server, ho
                 assert private.text.replace(hostile.id, "no-such-thing") == missing.text
 
 
-def test_an_unresolved_forecast_is_for_its_author_and_organisers(demo_server, hostile):
+def test_an_unresolved_forecast_is_for_its_author_and_organisers(server, hostile):
     for role, entrant, seen in [
         ("organiser", None, {"37%", "83%"}),
         ("entrant", "ada", {"37%"}),
         ("entrant", "bo", {"83%"}),
         ("reader", None, set()),
     ]:
-        with visitor(demo_server, token_for(hostile, role, entrant)) as client:
+        with visitor(server, token_for(hostile, role, entrant)) as client:
             text = client.get(address(hostile.id, "event", event="open-rain")).text
         assert {said for said in ("37%", "83%") if f">{said}<" in text} == seen
 
 
-def test_reopening_an_event_hides_its_forecasts_again(demo_server, fresh):
-    upload(fresh, [{"entrant": "ada", "event": "rain", "probability": 0.37, "outcome": 1}])
-    then = fresh.get("/resolutions").json()["items"][0]["received_at"]
+def test_reopening_an_event_hides_its_forecasts_again(server, tournament):
+    upload(tournament, [{"entrant": "ada", "event": "rain", "probability": 0.37, "outcome": 1}])
+    then = tournament.get("/resolutions").json()["items"][0]["received_at"]
     pages = [
-        address(fresh.id, "event", event="rain"),
-        address(fresh.id, "entrant", entrant="ada", as_of=then),
+        address(tournament.id, "event", event="rain"),
+        address(tournament.id, "entrant", entrant="ada", as_of=then),
     ]
     with (
-        visitor(demo_server, token_for(fresh, "reader")) as reader,
-        visitor(demo_server, ADMIN_TOKEN) as admin,
+        visitor(server, token_for(tournament, "reader")) as reader,
+        visitor(server, ADMIN_TOKEN) as admin,
     ):
         assert all("37%" in reader.get(page).text for page in pages)
-        post(fresh, "/resolutions", {"event": "rain", "reopen": True, "reason": "Too soon"})
+        post(tournament, "/resolutions", {"event": "rain", "reopen": True, "reason": "Too soon"})
         assert all("37%" in admin.get(page).text for page in pages)
         assert not any("37%" in reader.get(page).text for page in pages)
 
 
-def test_only_organisers_have_the_desk(demo_server, hostile):
-    with visitor(demo_server, token_for(hostile, "entrant", "ada")) as entrant:
+def test_only_organisers_have_the_desk(server, hostile):
+    with visitor(server, token_for(hostile, "entrant", "ada")) as entrant:
         assert "/desk" not in entrant.get(address(hostile.id, "event", event="open-rain")).text
         for page in ("desk", "upload"):
             assert entrant.get(address(hostile.id, page)).status_code == 403
@@ -65,8 +66,8 @@ def test_only_organisers_have_the_desk(demo_server, hostile):
         assert entrant.post("/", data={"id": "mine"}).status_code == 403
 
 
-def test_the_cookie_is_for_the_pages_alone(demo_server, hostile):
-    with visitor(demo_server) as client:
+def test_the_cookie_is_for_the_pages_alone(server, hostile):
+    with visitor(server) as client:
         assert client.post("/sign-in", data={"token": "a-guess"}).status_code == 401
         assert not client.cookies
         cookie = client.post("/sign-in", data={"token": ADMIN_TOKEN}).headers["set-cookie"]
@@ -75,7 +76,7 @@ def test_the_cookie_is_for_the_pages_alone(demo_server, hostile):
         assert board.status_code == 200 and ADMIN_TOKEN not in board.text
         assert "no-store" in board.headers["cache-control"]
         assert client.get(f"/v1/tournaments/{hostile.id}/leaderboard").status_code == 401
-        proxied = {"Origin": demo_server.url.replace("http:", "https:")}
+        proxied = {"Origin": server.url.replace("http:", "https:")}
         secure = client.post("/sign-in", data={"token": ADMIN_TOKEN}, headers=proxied)
         assert "Secure" in secure.headers["set-cookie"]
 

@@ -2,7 +2,8 @@
 
 from playwright.sync_api import expect
 
-from tests.web.scenes import HOSTILE, address, post, upload
+from tests.api.calls import post
+from tests.web.scenes import HOSTILE, address, upload
 
 
 def test_controls_go_into_the_url_and_on_to_other_pages(page):

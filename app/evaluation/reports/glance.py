@@ -45,7 +45,7 @@ def spread(forecast: Mapping[str, Any]) -> Spread | None:
 
 def followed_category(event: EventReply) -> str:
     """Name the category whose chance stands for a forecast: the outcome, or else the first."""
-    return str(event["outcome"] or (event["categories"] or [""])[0])
+    return str(event["outcome"] or event["categories"][0]) if event["categories"] else "yes"
 
 
 def central_value(event: EventReply, forecast: Mapping[str, Any]) -> float | None:

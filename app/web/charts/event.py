@@ -46,8 +46,6 @@ def over_time(
     if event["kind"] == "numeric":
         values = [value for shape in shapes for _, value in shape.points]
         y = Axis.over("Median", [*values, None if result is None else float(result)])
-    elif event["kind"] == "binary":
-        y = Axis.of_shares("Chance of yes")
     else:
         y = Axis.of_shares(f"Chance of {followed_category(event)}")
     if result is not None:
