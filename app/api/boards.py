@@ -42,6 +42,7 @@ class HistoryQuery(Output, BoardParameters):
     points: int | None = Field(
         None, ge=1, le=LIMITS.curve_points, description="The most moments to rank at."
     )
+    entrant: tuple[Id, ...] = Field((), description="Only these entrants' rows, and base-rate's.")
 
 
 class SensitivityQuery(Output, BoardParameters):
@@ -107,7 +108,7 @@ def read_history(
     view = call.view(tournament)
 
     def respond() -> Response:
-        rows = boards.history(view, query, query.points)
+        rows = boards.history(view, query, query.points, query.entrant)
         return table({"items": rows, "next": None}, rows, query, HistoryRow)
 
     return kept(call.request, view, respond)

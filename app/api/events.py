@@ -11,6 +11,7 @@ from app.api.routing import router_for
 from app.api.schema import takes
 from app.model.events import Status
 from app.model.fields import Id
+from app.model.parameters import EventFilters
 from app.model.replies import EventReply, Page, Receipt, ResolutionReply
 from app.model.requests import EventChange, NewEvent, NewResolution
 from app.service import events, resolutions
@@ -20,7 +21,7 @@ router = router_for("Events and resolutions")
 EventId = Annotated[str, Path(description="The event's id.", examples=["event-0001"])]
 
 
-class EventListing(Listing):
+class EventListing(Listing, EventFilters):
     status: Literal[Status, "open"] | None = Field(
         None, description="Only events with this status, or those that are open to forecasts now."
     )
@@ -50,7 +51,9 @@ def list_events(
 ) -> Response:
     """In order of creation, each with its status, outcome and cut-off."""
     return listing(
-        lambda q: events.page(call.service, call.caller, tournament, q, q.status), query, EventReply
+        lambda q: events.page(call.service, call.caller, tournament, q, q.status, q),
+        query,
+        EventReply,
     )
 
 

@@ -3,16 +3,13 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from http import HTTPStatus
-from typing import Any
 
 from fastapi import FastAPI, Request, Response
-from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
 from app.api.logs import log
 from app.model import errors
 from app.model.errors import Problem
-from app.model.fields import message_of
 from app.model.output import as_json
 
 MEDIA_TYPE = "application/problem+json"
@@ -64,34 +61,15 @@ def refusal_reply(refusal: errors.Refusal) -> Response:
 
 
 def handle_errors(app: FastAPI) -> None:
-    handlers: dict[Any, Any] = {
-        errors.Refusal: _refused,
-        RequestValidationError: _bad_parameters,
-        HTTPException: _http_error,
-        Exception: _crashed,
-    }
-    for kind, handler in handlers.items():
-        app.add_exception_handler(kind, handler)
+    """Reply to refusals, and to unknown paths and methods. `Gate` replies to a crash."""
 
+    @app.exception_handler(errors.Refusal)
+    async def refused(request: Request, refusal: errors.Refusal) -> Response:
+        return refusal_reply(refusal)
 
-async def _refused(request: Request, refusal: errors.Refusal) -> Response:
-    return refusal_reply(refusal)
-
-
-async def _bad_parameters(request: Request, error: RequestValidationError) -> Response:
-    problems = [
-        Problem("".join(map(str, each["loc"][1:2])), message_of(each, is_parameter=True))
-        for each in error.errors()
-    ]
-    return await _refused(request, errors.Invalid.of(problems))
-
-
-async def _http_error(request: Request, error: HTTPException) -> Response:
-    return problem(error.status_code, error.detail, headers=error.headers)
-
-
-async def _crashed(request: Request, error: Exception) -> Response:
-    return problem(500, "The service failed on this request. Its log has the cause.")
+    @app.exception_handler(HTTPException)
+    async def not_routed(request: Request, error: HTTPException) -> Response:
+        return problem(error.status_code, error.detail, headers=error.headers)
 
 
 def _printable(text: str) -> str:

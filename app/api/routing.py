@@ -37,7 +37,7 @@ class Route(APIRoute):
                 response: Response | None = await run_in_threadpool(self.endpoint, **arguments)
             return response or Response(status_code=204)
 
-        async def handle(request: Request) -> Response:
+        async def answer(request: Request) -> Response:
             arguments = self._arguments(request)
             if request.method not in ("POST", "PATCH"):
                 return await run(
@@ -46,6 +46,17 @@ class Route(APIRoute):
             with SpooledTemporaryFile(LIMITS.body_bytes) as body:
                 request.state.body = await self._receive(request, body)
                 return await run(request, arguments, self._lane)
+
+        async def handle(request: Request) -> Response:
+            try:
+                return await answer(request)
+            except Invalid:
+                # Whoever may not read a tournament hears that first, whatever else is wrong.
+                if tournament := request.path_params.get("tournament"):
+                    service, caller = request.app.state.service, Caller(token_of(request))
+                    async with request.app.state.lanes["reads"].turn():
+                        await run_in_threadpool(enter, service, caller, tournament)
+                raise
 
         return handle
 

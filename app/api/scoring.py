@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import Query, Response
 
 from app.api.calls import Call
-from app.api.replies import Numbers, Output, reply, table
+from app.api.replies import Output, table
 from app.api.routing import router_for
 from app.api.schema import takes
 from app.model.replies import Page
@@ -44,6 +44,7 @@ def score_forecasts(call: Call, query: Annotated[Output, Query()]) -> Response:
     response_model=Incentive,
     openapi_extra=takes(IncentiveRequest, {"rule": "brier", "belief": 0.7}),
 )
-def weigh_incentive(call: Call, query: Annotated[Numbers, Query()]) -> Response:
+def weigh_incentive(call: Call, query: Annotated[Output, Query()]) -> Response:
     """The expected loss of each report on a binary event, for someone with this belief."""
-    return reply(stateless.incentive(call.body(IncentiveRequest)), infinity=query.infinity)
+    result = stateless.incentive(call.body(IncentiveRequest))
+    return table(result, result.expected, query, stateless.ExpectedLoss)

@@ -98,7 +98,8 @@ def _frequencies(state: State, events: Ints, size: int) -> tuple[Floats, Floats]
 
     mass = np.bincount(class_ * size + outcome, columns["weight"], (class_.max() + 1) * size)
     mass = mass.reshape(-1, size)
-    hindsight = (mass / mass.sum(axis=1, keepdims=True))[class_]
+    # Under very unequal weights, a frequency would round to 1 and rule out what did happen.
+    hindsight = np.minimum(mass / mass.sum(axis=1, keepdims=True), np.nextafter(1, 0))[class_]
     varied = np.count_nonzero(mass, axis=1)[class_] > 1
     return np.where(varied[:, None], hindsight, stand_in), stand_in
 

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from scipy.special import stdtrit
 
 from app.evaluation.details import detail_fields, detail_tasks
+from app.evaluation.notes import Columns, board_notes, row_notes
 from app.evaluation.ranks import TIE, Places, places, rank_ranges, reference_of
 from app.evaluation.score_table import ScoreTable, Season, score_table
 from app.evaluation.uncertainty import MIN_OBSERVATIONS, paired
@@ -16,8 +17,6 @@ from app.model.fields import BUILT_IN
 from app.model.parameters import BoardParameters
 from app.scoring import cores
 from app.scoring.arrays import Ints, ratio
-
-Columns = dict[str, NDArray[Any]]
 
 
 def board_table(season: Season, parameters: BoardParameters) -> ScoreTable:
@@ -32,7 +31,7 @@ def board_table(season: Season, parameters: BoardParameters) -> ScoreTable:
 def board(season: Season, parameters: BoardParameters) -> Board:
     table = board_table(season, parameters)
     cells, snapshot = table.cells, season.state.snapshot
-    (placed, low, high, range_note), comparison, *details = cores.together(
+    (placed, low, high, range_notes), comparison, *details = cores.together(
         lambda: _placed(table, parameters),
         lambda: _against_reference(table, reference_of(snapshot.tournament, parameters)),
         *detail_tasks(table),
@@ -55,7 +54,7 @@ def board(season: Season, parameters: BoardParameters) -> Board:
         **comparison,
         **dict(zip(detail_fields(table), np.hstack(details), strict=True)),
     }
-    columns["note"] = _row_notes(table, placed, columns)
+    columns["note"] = row_notes(table, placed, columns)
     order = np.lexsort((np.array(table.names), placed.rank, placed.rank == 0))
     values = [_plain(column[order]) for column in columns.values()]
     rows = [dict(zip(columns, row, strict=True)) for row in zip(*values, strict=True)]
@@ -73,20 +72,18 @@ def board(season: Season, parameters: BoardParameters) -> Board:
         left_out=cast(LeftOut, table.left_out),
         total=len(rows),
         rows=cast(list[Row], rows),
-        notes=table.notes + _board_notes(table, placed, range_note),
+        notes=[*table.notes, *range_notes, *board_notes(table, parameters, placed)],
     )
 
 
-def _placed(
-    table: ScoreTable, parameters: BoardParameters
-) -> tuple[Places, Ints, Ints, str | None]:
+def _placed(table: ScoreTable, parameters: BoardParameters) -> tuple[Places, Ints, Ints, list[str]]:
     placed = places(table, parameters)
-    low, high, note = rank_ranges(table, placed)
+    low, high, notes = rank_ranges(table, placed)
     if placed.ranking not in ("base_rate", "peer"):
         # A score that rests on a few of the entrant's own events hardly moves under reweighting.
         few = _observations(table) < MIN_OBSERVATIONS
         low[few] = high[few] = 0
-    return placed, low, high, note
+    return placed, low, high, notes
 
 
 def _clusters(table: ScoreTable, event: Ints) -> Ints | None:
@@ -127,38 +124,6 @@ def _against_reference(table: ScoreTable, reference: str) -> Columns:
         "difference_high": lead.mean + margin,
         "verdict": np.where(lead.observations < MIN_OBSERVATIONS, "too_few", verdict),
     }
-
-
-def _row_notes(table: ScoreTable, placed: Places, columns: Columns) -> NDArray[Any]:
-    """Say why a row has a null. Of several causes, the last here is given."""
-    cells, notes = table.cells, np.full(table.cells.rows, None, dtype=object)
-    if not table.time_averaged:
-        if "auc" in columns:
-            notes[np.isnan(columns["auc"])] = "Its events all had one outcome, so it has no AUC."
-        if "dispersion" in columns:
-            notes[np.isnan(columns["dispersion"])] = "The parts of WIS need symmetric levels."
-    notes[np.isnan(columns["skill"])] = "The reference's mean score is 0, so it has no skill."
-    notes[np.isnan(columns["difference"])] = "It shares no scored event with the reference."
-    notes[cells.infinite > 0] = "An infinite score has no standard error, and ranks last."
-    notes[placed.rank == 0] = "Unranked: no shared events link it to the other entrants."
-    notes[placed.too_absent] = "Unranked: it answered less than min_participation."
-    notes[cells.answered == 0] = "It has no forecast on these events."
-    return notes
-
-
-def _board_notes(table: ScoreTable, placed: Places, range_note: str | None) -> list[str]:
-    if not len(table.cells.events):
-        return [f"No resolved event here has a forecast that {table.rule.name} can score."]
-    notes = [range_note] if range_note else []
-    if placed.reference not in table.names:
-        notes.append(f"The reference, {placed.reference}, has no scored forecast here.")
-    if placed.ranking == "pairwise" and not placed.scaled:
-        notes.append("The reference has no relative skill, so scores are not divided by it.")
-    if placed.ranking == "answered" and (placed.participation[: len(table.keys)] < 1).any():
-        notes.append("Entrants answered different events: under answered, skipping hard ones pays.")
-    if table.time_averaged:
-        notes.append("Scores are averaged over time, so decompositions are null.")
-    return notes
 
 
 def _or_none(ranks: Ints) -> NDArray[Any]:

@@ -54,7 +54,9 @@ def places(table: ScoreTable, parameters: BoardParameters, cells: Cells | None =
         divisor = score[table.names.index(reference)]
         if scaled := bool(0 < divisor < np.inf):
             score = score / divisor
-    out |= np.isnan(score) if ranked.apart is None else np.isnan(score) | ranked.apart
+    if ranked.apart is not None:
+        score = np.where(ranked.apart, np.nan, score)
+    out |= np.isnan(score)
     # These two are differences, which round as the scores behind them do.
     size = np.abs(score)
     if ranking in ("peer", "adjusted"):
@@ -67,16 +69,18 @@ def places(table: ScoreTable, parameters: BoardParameters, cells: Cells | None =
     )
 
 
-def rank_ranges(table: ScoreTable, placed: Places) -> tuple[Ints, Ints, str | None]:
+def rank_ranges(table: ScoreTable, placed: Places) -> tuple[Ints, Ints, list[str]]:
     """Return the middle 95% of each row's ranks under reweighting; 0 where there is none."""
     ranked, events = placed.ranked, table.cells.events
     low, high = np.zeros((2, len(placed.rank)), dtype=np.int64)
     _, cluster = np.unique(table.state.cluster[events], return_inverse=True)
-    if not len(events) or cluster.max() + 1 < uncertainty.MIN_OBSERVATIONS:
+    if not len(events):
+        return low, high, []
+    if cluster.max() + 1 < uncertainty.MIN_OBSERVATIONS:
         least = uncertainty.MIN_OBSERVATIONS
-        return low, high, f"Rank ranges and verdicts need {least} independent events."
+        return low, high, [f"Rank ranges and verdicts need {least} independent events."]
     if len(low) > uncertainty.MAX_RESAMPLED_ENTRANTS:
-        return low, high, "Rank ranges are left out: with this many entrants they take too long."
+        return low, high, ["Rank ranges are left out: with this many entrants they take too long."]
 
     cells, moving = ranked.cells, (placed.rank > 0) & np.isfinite(placed.score)
     if moving.any() and len(cells.event):
@@ -91,7 +95,7 @@ def rank_ranges(table: ScoreTable, placed: Places) -> tuple[Ints, Ints, str | No
             scores += ranked.offset[moving]
         low[moving], high[moving] = uncertainty.middle_ranks(scores)
     low = np.where(low > 0, np.minimum(low, placed.rank), placed.rank)
-    return low, np.maximum(high, placed.rank), None
+    return low, np.maximum(high, placed.rank), []
 
 
 def _ranks(score: Floats, size: Floats, infinite: Ints, among: Bools) -> Ints:

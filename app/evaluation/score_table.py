@@ -143,7 +143,8 @@ def score_table(season: Season, scope: Scope, built_in: Sequence[str] = ()) -> S
     candidates = chosen & season.forecast
     of_kind = candidates & (state.kind == scope.kind) if scope.kind else candidates
     rule = scorable.choose_rule(state, scope, of_kind, options)
-    members, notes = season.forecast, []
+    members, hidden = season.forecast, _mark(np.array(state.hidden, dtype=np.intp), len(columns))
+    notes = scorable.events_note(state, hidden, "they have been reopened and are secret again")
 
     covered = of_kind & scorable.fitting(state, rule, options)
     numeric = state.kind == "numeric"

@@ -1,6 +1,6 @@
 """The first step: the tournament as it stood at one time, and the events that a scope picks."""
 
-from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from app.model.events import Event, tag_filter
 from app.model.history import History
 from app.model.parameters import Scope
 from app.model.snapshot import Snapshot
@@ -19,11 +20,15 @@ from app.scoring.pairs import Pairs
 
 @dataclass(frozen=True)
 class State:
-    """The snapshot's columns and history, less whatever was stored after `as_of`."""
+    """The snapshot's columns and history, less whatever was stored after `as_of`.
+
+    `hidden` holds the keys of events that were settled then, and that this caller may not see now.
+    """
 
     snapshot: Snapshot
     columns: NDArray[Any]
     history: History
+    hidden: Sequence[int] = ()
 
     @cached_property
     def shapes(self) -> list[Shape]:
@@ -68,7 +73,7 @@ def state_of(snapshot: Snapshot, scope: Scope, *, sees_unresolved: bool) -> Stat
     """
     if scope.as_of is None:
         return State(snapshot, snapshot.columns, snapshot.history)
-    then, columns = to_micros(scope.as_of), snapshot.columns.copy()
+    then, columns, hidden = to_micros(scope.as_of), snapshot.columns.copy(), []
     for key in np.flatnonzero(columns["ruled_at"] > then).tolist():
         earlier = [each for each in snapshot.resolutions.get(key, ()) if each.received_at <= then]
         visible = earlier and (sees_unresolved or snapshot.events[key].status != "unresolved")
@@ -77,8 +82,11 @@ def state_of(snapshot: Snapshot, scope: Scope, *, sees_unresolved: bool) -> Stat
         if visible:
             columns["outcome"][key] = earlier[-1].outcome or 0.0
             columns["resolved_at"][key] = earlier[-1].resolved_at
+        elif earlier and earlier[-1].action != "reopen":
+            hidden.append(key)
     stored = snapshot.history.received_at <= then
-    return State(snapshot, columns, snapshot.history if stored.all() else snapshot.history[stored])
+    history = snapshot.history if stored.all() else snapshot.history[stored]
+    return State(snapshot, columns, history, hidden)
 
 
 def chosen_events(state: State, scope: Scope) -> Bools:
@@ -88,11 +96,11 @@ def chosen_events(state: State, scope: Scope) -> Bools:
         chosen &= state.cutoff >= to_micros(scope.from_)
     if scope.to is not None:
         chosen &= state.cutoff <= to_micros(scope.to)
-    wanted = defaultdict(set)
-    for tag in scope.tag:
-        name, _, value = tag.partition(":")
-        wanted[name].add(value)
-    for name, values in wanted.items():
-        events = state.snapshot.events
-        chosen[[key for key, event in events.items() if event.tags.get(name) not in values]] = False
+    if scope.tag:
+        passes = tag_filter(scope.tag)
+        chosen[[key for key, event in state.snapshot.events.items() if not passes(event)]] = False
     return chosen
+
+
+def tag_names(events: Iterable[Event]) -> str:
+    return ", ".join(sorted({name for event in events for name in event.tags})) or "none"

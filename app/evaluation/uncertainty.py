@@ -48,9 +48,12 @@ def paired(difference: Floats, weight: Floats | None, cluster: Ints | None, boun
             sums.sum_duplicates()
             residual, bounds = sums.data, sums.indptr
         observations = np.diff(bounds)
-        squares = run_sums(np.square(residual, out=residual), bounds)
-        variance = ratio(squares * observations, np.maximum(observations - 1.0, 0))
-        return Paired(mean, ratio(np.sqrt(variance), total), observations)
+        norm = np.sqrt(run_sums(np.square(residual), bounds))
+        # The squares of huge scores overflow, and `hypot` forms none.
+        for run in np.flatnonzero(np.isinf(norm)):
+            norm[run] = np.hypot.reduce(residual[bounds[run] : bounds[run + 1]])
+        factor = np.sqrt(ratio(observations * 1.0, np.maximum(observations - 1.0, 0)))
+        return Paired(mean, ratio(norm * factor, total), observations)
 
 
 def lots(cluster: Ints) -> Ints:

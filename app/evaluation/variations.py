@@ -1,5 +1,6 @@
 """The same board again and again: over time, under each rule, and for each value of a tag."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -8,10 +9,10 @@ import numpy as np
 from app.evaluation.board import board, board_table
 from app.evaluation.ranks import places
 from app.evaluation.score_table import Season
-from app.evaluation.selection import chosen_events
+from app.evaluation.selection import chosen_events, tag_names
 from app.model.board import GroupBoard
 from app.model.errors import Invalid
-from app.model.fields import Score, defined
+from app.model.fields import BASE_RATE, Score, defined
 from app.model.limits import LIMITS
 from app.model.parameters import BoardParameters, Scope
 from app.model.times import to_datetime
@@ -43,23 +44,30 @@ class Sensitivity:
     rows: list[RuleRanks]
 
 
-def history(season: Season, parameters: BoardParameters, points: int | None) -> list[HistoryRow]:
+def history(
+    season: Season, parameters: BoardParameters, points: int | None, only: Sequence[str] = ()
+) -> list[HistoryRow]:
     """Rank on the events resolved so far, at evenly spread resolutions, the last one included.
 
-    If all were resolved at one instant, as an import does, their cut-offs give the order.
+    Cut-offs give the order of events that were all resolved at one instant, and of those imported
+    after their close with no time of resolution.
     """
     table = board_table(season, parameters)
-    cells, time = table.cells, season.state.columns["resolved_at"]
-    if len(np.unique(time[cells.events])) == 1:
-        time = season.state.cutoff
+    cells, columns, cutoff = table.cells, season.state.columns, season.state.cutoff
+    resolved, created = columns["resolved_at"], columns["created_at"]
+    at_once = len(np.unique(resolved[cells.events])) == 1
+    time = np.where(at_once | ((cutoff < created) & (created <= resolved)), cutoff, resolved)
     moments = np.unique(time[cells.events])
-    affordable = min(HISTORY_CELLS // max(1, len(cells.event)), HISTORY_ROWS // cells.rows)
+    named = {*(only or table.names), BASE_RATE}
+    wanted = np.array([name in named for name in table.names])
+    affordable = min(HISTORY_CELLS // max(1, len(cells.event)), HISTORY_ROWS // len(named))
     count = min(points or LIMITS.curve_points, max(FEWEST_POINTS, affordable), len(moments))
     rows = []
     for moment in moments[np.linspace(len(moments) - 1, 0, count).round().astype(int)[::-1]]:
         so_far, at = cells.on(time <= moment), to_datetime(moment)
         placed = places(table, parameters, so_far)
-        shown = np.flatnonzero((so_far.answered > 0) | (np.arange(cells.rows) >= len(table.keys)))
+        has_row = (so_far.answered > 0) | (np.arange(cells.rows) >= len(table.keys))
+        shown = np.flatnonzero(wanted & has_row)
         shown = shown[np.lexsort((placed.rank[shown], placed.rank[shown] == 0))]
         scores, ranks = placed.score[shown].tolist(), placed.rank[shown].tolist()
         rows += [
@@ -110,7 +118,7 @@ def tag_values(season: Season, parameters: Scope, tag: str) -> list[str]:
     ]
     values = {event.tags[tag] for event in chosen if tag in event.tags}
     if chosen and not values:
-        known = ", ".join(sorted({name for event in chosen for name in event.tags})) or "none"
+        known = tag_names(chosen)
         raise Invalid.at("by", f"no resolved event has the tag {tag!r}; their tags are: {known}")
     return sorted(values, key=_natural)
 

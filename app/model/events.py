@@ -1,6 +1,8 @@
 """Events, and the resolutions that settle them."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from operator import contains
 from typing import Any, Literal
 
 from app.scoring.forms import Kind, Shape
@@ -57,6 +59,19 @@ class Event:
         if outcome is None or self.kind == "numeric":
             return outcome
         return bool(outcome) if self.kind == "binary" else self.labels[int(outcome)]
+
+
+def tag_filter(tags: Iterable[str]) -> Callable[[Event], bool]:
+    """Make the test for some `key:value` tags, of which one key's values are alternatives."""
+    wanted: dict[str, set[str]] = {}
+    for tag in tags:
+        name, _, value = tag.partition(":")
+        wanted.setdefault(name, set()).add(value)
+
+    def passes(event: Event) -> bool:
+        return all(map(contains, wanted.values(), map(event.tags.get, wanted)))
+
+    return passes
 
 
 @dataclass(slots=True)

@@ -132,6 +132,10 @@ def message_of(item: Mapping[str, Any], *, is_parameter: bool) -> str:
         return "unknown parameter" if is_parameter else "unknown field"
     if kind in ("model_type", "model_attributes_type", "dict_type"):
         return "must be a JSON object"
+    if kind in ("tuple_type", "list_type"):
+        return "must be a list"
+    if kind == "greater_than_equal" and 0 < context["ge"] <= 1 / LARGEST:
+        return "must be above 0, and at least 1e-100"
     if kind.startswith(("datetime_", "timezone_")):
         return f"{_NOT_A_TIME}; in a URL, write + as %2B" if is_parameter else _NOT_A_TIME
     if kind == "string_pattern_mismatch" and context["pattern"] == _SLUG:

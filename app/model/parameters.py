@@ -49,15 +49,18 @@ BoardRule = Annotated[
 Share = Annotated[float, Field(gt=0, lt=1)]
 
 
-class Scope(Strict):
-    """Which events count, and how they are scored. Every report takes these."""
-
-    rule: BoardRule | None = Field(None, description="The scoring rule.")
-    timing: Timing | None = Field(None, description="Which of an entrant's revisions count.")
+class EventFilters(Strict):
     kind: Kind | None = Field(None, description="Only events of this kind.")
     tag: tuple[Annotated[Text, AfterValidator(_check_tag)], ...] = Field(
         (), description="Only events with this key:value. One key's values are alternatives."
     )
+
+
+class Scope(EventFilters):
+    """Which events count, and how they are scored. Every report takes these."""
+
+    rule: BoardRule | None = Field(None, description="The scoring rule.")
+    timing: Timing | None = Field(None, description="Which of an entrant's revisions count.")
     from_: Time | None = Field(None, alias="from", description="Only cut-offs from this time on.")
     to: Time | None = Field(None, description="Only cut-offs up to this time, inclusive.")
     as_of: Time | None = Field(None, description="Use forecasts and resolutions as stored then.")

@@ -32,6 +32,11 @@ def reserved_fault(entrant: str) -> str | None:
     return f"{entrant!r} is a built-in entrant, which nobody can act for" if reserved else None
 
 
+def no_entrant(entrant: str) -> str:
+    """Say why an id that is not among a tournament's entrants cannot be used."""
+    return reserved_fault(entrant) or f"there is no entrant {entrant!r}"
+
+
 def _check_entrant(entrant: str) -> str:
     if fault := reserved_fault(entrant):
         raise ValueError(fault)

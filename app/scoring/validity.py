@@ -38,8 +38,12 @@ def tidy(forecasts: Forecasts) -> Forecasts:
 
 def faults(
     forecasts: Forecasts, shapes: Sequence[Shape], shape: Ints
-) -> Iterator[tuple[Ints, Callable[[Floats], str]]]:
-    """Yield invalid rows of tidy forecasts, each once, with a function that words the cause."""
+) -> Iterator[tuple[Ints, Callable[[int], str]]]:
+    """Yield invalid rows of tidy forecasts, each once, with a function that words a row's cause."""
+
+    def of_row(cause: Callable[[Floats], str]) -> Callable[[int], str]:
+        return lambda row: cause(forecasts.numbers(row))
+
     for rows, form, numbers in forecasts.blocks(shape if len(shapes) > 1 else None):
         if form == Form.WITHDRAWAL:
             continue
@@ -51,7 +55,7 @@ def faults(
                 fresh = failed if reported is None else failed & ~reported
                 reported = failed if reported is None else failed | reported
                 at = np.flatnonzero(fresh)
-                yield at + rows.start if isinstance(rows, slice) else rows[at], cause
+                yield at + rows.start if isinstance(rows, slice) else rows[at], of_row(cause)
 
 
 def _checks(form: Form, numbers: Floats, shape: Shape) -> Iterator[Check]:

@@ -44,9 +44,13 @@ def leaderboards(
 
 
 def history(
-    view: View, parameters: BoardParameters, points: int | None = None
+    view: View, parameters: BoardParameters, points: int | None = None, only: Sequence[str] = ()
 ) -> list[variations.HistoryRow]:
-    return view.queued(lambda: variations.history(view.season(parameters), parameters, points))
+    for entrant in only:
+        _require_entrant(view, "entrant", entrant)
+    return view.queued(
+        lambda: variations.history(view.season(parameters), parameters, points, only)
+    )
 
 
 def sensitivity(view: View, parameters: BoardParameters) -> variations.Sensitivity:

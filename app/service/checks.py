@@ -100,7 +100,7 @@ def check(sieve: Sieve, events: Sequence[Event | None], *, most_numbers: int | N
 
     forecasts = validity.tidy(_with_positions(sieve, events) if batch.labels else batch.forecasts)
     for rows, cause in validity.faults(forecasts, shapes, shape):
-        sieve.reject(rows, "forecast", lambda row, cause=cause: cause(forecasts.numbers(row)))  # type: ignore[misc]
+        sieve.reject(rows, "forecast", cause)
     lacking = np.zeros(0, dtype=np.intp)
     if any(each.kind == "numeric" for each in shapes):
         good = np.flatnonzero(sieve.good)

@@ -3,7 +3,8 @@
 from typing import Literal
 
 from app.model.errors import Conflict, Invalid, NotFound
-from app.model.events import Event, Status
+from app.model.events import Event, Status, tag_filter
+from app.model.parameters import EventFilters
 from app.model.replies import EventReply, Page, Paging, Receipt, page_of
 from app.model.requests import EventChange, NewEvent, Posted
 from app.service import writes
@@ -12,6 +13,8 @@ from app.service.context import Service
 from app.service.definitions import changed, differences, event_reply
 from app.service.rulings import early_fault
 from app.store import bundles, events, packs, resolutions
+
+FILTERED_AT_ONCE = 1000
 
 
 def create(service: Service, caller: Caller, tournament: str, body: Posted[NewEvent]) -> Receipt:
@@ -34,11 +37,11 @@ def create(service: Service, caller: Caller, tournament: str, body: Posted[NewEv
             if not (fields := ", ".join(differences(event, known))):
                 unchanged += 1
             elif event.id in stored:
-                cause = f"the event {event.id!r} exists with another {fields}; PATCH changes it"
+                cause = f"the event {event.id!r} exists, and differs in {fields}; PATCH changes it"
                 body.faults.add(f"{place}/id", cause, Conflict)
             else:
                 body.faults.add(
-                    f"{place}/id", f"{event.id!r} is given twice, with another {fields}"
+                    f"{place}/id", f"{event.id!r} is given twice, and differs in {fields}"
                 )
         if new:
             keys = events.take_keys(write.connection, write.key, len(new))
@@ -56,10 +59,18 @@ def page(
     tournament: str,
     paging: Paging,
     status: Status | Literal["open"] | None = None,
+    filters: EventFilters = EventFilters(),  # noqa: B008
 ) -> Page[EventReply]:
     key = enter(service, caller, tournament).tournament.key
+    (after,), passes = paging.place(-1), tag_filter(filters.tag)
+    found: list[Event] = []
+    at_once = max(paging.limit + 1, FILTERED_AT_ONCE if filters.tag or filters.kind else 0)
     with service.database.connect() as connection:
-        found = events.page(connection, key, paging.place(-1)[0], paging.limit + 1, status)
+        while len(found) <= paging.limit and (
+            some := events.page(connection, key, after, at_once, status)
+        ):
+            found += [each for each in some if filters.kind in (None, each.kind) and passes(each)]
+            after = some[-1].key
     return page_of([(event.key, event_reply(event)) for event in found], paging.limit)
 
 
@@ -78,7 +89,7 @@ def change(
         fields = differences(old, new)
         fixed = [name for name in fields if name in ("kind", "categories", "ordered", "levels")]
         if fixed and _has_record(write, old, outcomes=fixed != ["levels"]):
-            cause = f"an event's {fixed[0]} cannot change once it has a forecast or an outcome"
+            cause = f"the field {fixed[0]} cannot change once an event has a forecast or an outcome"
             raise Conflict.at(f"/{fixed[0]}", cause)
         if new.status == "unresolved" and "closes_at" in body.model_fields_set:
             new.resolved_at = None  # The organiser has moved a reopened event's cut-off.

@@ -12,7 +12,7 @@ from app.model.events import Event
 from app.model.history import History
 from app.model.limits import LIMITS
 from app.model.replies import ForecastReply, Page, Paging, Receipt, page_of
-from app.model.requests import Posted, Submission, reserved_fault
+from app.model.requests import Posted, Submission, no_entrant
 from app.model.times import optional_datetime, to_datetime, to_text
 from app.scoring.forms import Form
 from app.scoring.rules import natural_rule
@@ -59,7 +59,7 @@ def record_live(
     known = events.find(connection, write.key, batch.events, "share")
     targets = [known.get(name) for name in batch.events]
     strangers = [
-        None if author else reserved_fault(name) or f"there is no entrant {name!r}"
+        None if author else no_entrant(name)
         for name, author in zip(batch.entrants, authors, strict=True)
     ]
     sieve.reject_named("entrant", strangers)
@@ -118,7 +118,7 @@ def _visible(
     key = access.tournament.key
     named = entrants.find(connection, key, [name for name in (entrant, access.entrant) if name])
     if entrant is not None and entrant not in named:
-        raise Invalid.at("entrant", reserved_fault(entrant) or f"there is no entrant {entrant!r}")
+        raise Invalid.at("entrant", no_entrant(entrant))
     wanted = named[entrant].key if entrant else None
     own = named[access.entrant].key if access.entrant in named else -1
     only = None if event is None else event_filter(connection, key, event).key

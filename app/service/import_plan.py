@@ -1,6 +1,6 @@
 """What an organiser's upload would change, worked out without touching storage."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -14,12 +14,22 @@ from app.model.requests import reserved_fault
 from app.model.times import UNTIMED
 from app.model.tournament import Entrant, Tournament
 from app.scoring.rules import natural_rule
-from app.service.checks import check, sieve_of
+from app.service.checks import Sieve, check, sieve_of
 from app.service.definitions import definition_fault
 from app.service.repeats import drop_repeats
 from app.service.rulings import apply_rulings, early_fault
 
 FILLABLE = ("title", "opens_at", "closes_at", "weight", "scale", "reference_class", "cluster")
+
+LATE = "Forecasts made after the cut-off, kept and not scored: {:,}."
+BEFORE_TIMED = (
+    "Forecasts without made_at, which do not replace their entrant's timed ones: {:,}. "
+    "Give a later made_at to do that."
+)
+KNOWN_ONLY_NOW = (
+    "Closed events whose outcomes count as known only now: {:,}. The stand-in for a skipped event "
+    "learns nothing from them; name a resolved_at column to say when they were known."
+)
 
 
 @dataclass(frozen=True)
@@ -83,22 +93,17 @@ def plan_import(
 
     if lacking := checked.incomplete[sieve.good[checked.incomplete]].tolist():
         notes.append(
-            f"{len(lacking):,} forecasts lack one of their event's levels. They are kept, and "
-            f"count as skipped. The first is at {batch.place(min(lacking), 'forecast')}."
+            f"Forecasts that lack one of their event's levels, kept and counted as skipped: "
+            f"{len(lacking):,}. The first is at {batch.place(min(lacking), 'forecast')}."
         )
-    if (batch.made_at != UNTIMED).any():
-        ends = [now if not event or event.cutoff is None else event.cutoff for event in targets]
-        if late := int((sieve.good & (batch.made_at > np.array(ends)[batch.event])).sum()):
-            notes.append(f"{late:,} forecasts were made after the cut-off: kept, and not scored.")
-    if preceding := _before_timed(history, stored.history):
-        notes.append(
-            f"{preceding:,} forecasts have no made_at, so they do not replace the timed ones "
-            "that their entrants already have on those events. Give a later made_at to do that."
-        )
-    if filled:
-        notes.append(f"{len(filled):,} stored events took tags or settings that they lacked.")
-    if faults.count > len(faults.listed):
-        notes.append(f"{faults.count:,} bad rows were left out; the first are listed.")
+    counts = {
+        LATE: _late(sieve, targets, now),
+        BEFORE_TIMED: _before_timed(history, stored.history),
+        KNOWN_ONLY_NOW: _known_only_now(new_events, now),
+        "Stored events that took tags or settings that they lacked: {:,}.": len(filled),
+        "Bad rows left out, beyond those listed: {:,}.": faults.count - len(faults.listed),
+    }
+    notes += [note.format(count) for note, count in counts.items() if count]
 
     touched = filled | {each.event for each in resolutions} | set(_distinct(history))
     changed = [each for each in events.values() if each.key in touched and each.id in stored.events]
@@ -114,6 +119,22 @@ def plan_import(
     }
     first_rule = stored.tournament.first_rule or (natural_rule(first) if first else None)
     return Plan(entrants, new_events, changed, history, resolutions, first_rule, receipt)
+
+
+def _late(sieve: Sieve, targets: Sequence[Event | None], now: int) -> int:
+    batch = sieve.batch
+    if (batch.made_at == UNTIMED).all():
+        return 0
+    ends = [now if not event or event.cutoff is None else event.cutoff for event in targets]
+    return int((sieve.good & (batch.made_at > np.array(ends)[batch.event])).sum())
+
+
+def _known_only_now(events: Sequence[Event], now: int) -> int:
+    """Count the events that the stand-in could learn from, had the file said when they resolved."""
+    return sum(
+        event.kind != "numeric" and event.resolved_at == now and event.cutoff != now
+        for event in events
+    )
 
 
 def _before_timed(arriving: History, stored: History) -> int:

@@ -24,7 +24,7 @@ def outcome_number(event: Event, outcome: Outcome | None, place: str) -> float:
         return outcome
     else:
         wanted = "a number"
-    raise Invalid.at(place, f"a {event.kind} event's outcome is {wanted}, not {outcome!r}")
+    raise Invalid.at(place, f"a {event.kind} event's outcome is {wanted}, not {_spelt(outcome)}")
 
 
 def early_fault(event: Event, resolved_at: int, timing: Timing) -> str | None:
@@ -94,11 +94,16 @@ def _check_change(ruling: Ruling, event: Event, resolution: Resolution, timing: 
         if ruling.action == "reopen":
             raise Conflict.at(_at(ruling, "reopen"), f"{event.id!r} is not resolved")
     elif not ruling.reason:
-        was = "annulled" if event.outcome is None else f"resolved as {event.show(event.outcome)!r}"
+        outcome = event.show(event.outcome)
+        was = "annulled" if outcome is None else f"resolved as {_spelt(outcome)}"
         cause = f"{event.id!r} is already {was}: changing its resolution needs a reason"
         raise Conflict.at(_at(ruling, "reason"), cause)
     if ruling.action == "resolve" and (fault := early_fault(event, resolution.resolved_at, timing)):
         raise Conflict.at(_at(ruling, "resolved_at"), fault)
+
+
+def _spelt(outcome: Outcome | None) -> str:
+    return str(outcome).lower() if isinstance(outcome, bool) else repr(outcome)
 
 
 def _at(ruling: Ruling, name: str) -> str:

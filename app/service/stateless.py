@@ -145,11 +145,10 @@ def score(body: ScoreRequest, *, anonymous: bool) -> ScoreReply:
         if name == "overall":
             raise Invalid.at(f"/rules/{at}", f"overall needs {RULES[name].needs}")
         values = RULES[name].score(pairs, body.options)
-        cause = f"the rule {name} needs {RULES[name].needs}"
-        Faults().report(
-            np.flatnonzero(np.isnan(values)).tolist(),
-            lambda row, cause=cause: Problem(f"/forecasts/{row}", cause),  # type: ignore[misc]
-        )
+        if unscored := np.flatnonzero(np.isnan(values)).tolist():
+            cause = f"the rule {name} needs {RULES[name].needs}"
+            problems = [Problem(f"/forecasts/{row}", cause) for row in unscored[:100]]
+            raise Invalid.of(problems, len(unscored))
         scores[name] = values.tolist()
         # One infinite loss outweighs a density that is infinite at the outcome.
         means[name] = np.inf if (values == np.inf).any() else float((values / len(values)).sum())

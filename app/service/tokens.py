@@ -4,7 +4,7 @@ import secrets
 
 from app.model.errors import Invalid, NotFound
 from app.model.replies import NewTokenReply, Page, Paging, TokenReply, page_of
-from app.model.requests import NewToken
+from app.model.requests import NewToken, no_entrant
 from app.model.times import to_datetime
 from app.model.tournament import Role, Token
 from app.service import writes
@@ -17,7 +17,7 @@ from app.store.database import Connection
 def create(service: Service, caller: Caller, tournament: str, body: NewToken) -> NewTokenReply:
     def work(write: writes.Write) -> NewTokenReply:
         if body.entrant and not entrants.find(write.connection, write.key, [body.entrant]):
-            raise Invalid.at("/entrant", f"there is no entrant {body.entrant!r}")
+            raise Invalid.at("/entrant", no_entrant(body.entrant))
         return issue(write, body.role, body.entrant)
 
     return writes.write(service, enter(service, caller, tournament, "organiser"), work)

@@ -118,3 +118,9 @@ def test_a_revoked_token_stops_at_once(tournament):
     assert issued["token"] not in tournament.get("/tokens").text
     assert tournament.delete(f"/tokens/{issued['id']}").status_code == 204
     refusal(tournament.get("/leaderboard", headers=bearer(issued["token"])), 401)
+
+
+def test_a_stranger_is_refused_before_its_mistakes_are_named(server, tournament):
+    with server.client(token=None, path=f"/v1/tournaments/{tournament.id}") as stranger:
+        assert stranger.post("/events", json={"typo": 1}).status_code == 401
+        assert stranger.get("/leaderboard?rule=typo").status_code == 401

@@ -190,3 +190,21 @@ def test_the_nfl_board_survives_a_restart(new_database, shared):
     wanted = expected["corp_brier"] | {"score": expected["brier"], "auc": expected["auc"]}
     assert {name: elo[name] for name in wanted} == approx(wanted, rel=1e-9)
     assert (base_rate["score"], base_rate["auc"]) == (approx(wanted["unc"], rel=1e-12), 0.5)
+
+
+def test_an_empty_board_says_why(tournament):
+    assert get(tournament, "/leaderboard")["notes"] == ["No event is resolved yet."]
+    play(tournament, [1], {"a": [0.5]}, tags={"region": "north"})
+    (note,) = get(tournament, "/leaderboard", tag="regoin:north")["notes"]
+    assert "filters" in note and "region" in note
+
+
+def test_the_benchmark_stays_finite_under_very_unequal_weights(tournament):
+    play(tournament, [1, 0], {"a": [0.5, 0.5]}, events=[{"weight": 1e100}, {}])
+    assert rows(tournament, rule="log")["base-rate"]["mean"] == pytest.approx(0, abs=1e-15)
+
+
+def test_an_unlinked_entrant_has_no_relative_skill(tournament):
+    play(tournament, [1, 0], {"a": [0.9, None], "b": [0.8, None], "alone": [None, 0.1]})
+    alone = rows(tournament, ranking="pairwise")["alone"]
+    assert (alone["score"], alone["rank"]) == (None, None) and "no shared events" in alone["note"]

@@ -86,7 +86,7 @@ def attempt(server, data):
         ("entrants.jsonl", 2, ["id"], "ann", "also on line 1"),
         ("entrants.jsonl", 2, ["id"], "base-rate", "built-in"),
         ("entrants.jsonl", 2, ["token"], "secret", "unknown field"),
-        ("events.jsonl", 1, ["weight"], -1, "greater than"),
+        ("events.jsonl", 1, ["weight"], -1, "above 0"),
         ("events.jsonl", 1, ["levels"], [0.5], "only a numeric event"),
         ("events.jsonl", 1, ["outcome"], False, "does not agree"),
         ("events.jsonl", 1, ["status"], "unresolved", "does not agree"),

@@ -197,3 +197,11 @@ def test_a_blunder_does_not_round_away_the_adjusted_scores_of_others(tournament,
     play(tournament, [0, 1], forecasts | partial, kind="numeric")
     found = rows(tournament, rule="squared_error", ranking="adjusted")
     assert [found[name]["score"] for name in ("near", "far")] == approx([(1 + 1) / 2, (4 + 9) / 2])
+
+
+def test_the_standard_error_of_huge_scores_does_not_overflow(tournament):
+    points = {"far": [{"point": 1e100}, {"point": 0}], "exact": [{"point": 0}] * 2}
+    play(tournament, [0, 0], points, kind="numeric")
+    far = rows(tournament, rule="squared_error", reference="exact")["far"]
+    # The differences are 1e200 and 0, so their mean and its standard error are both half of that.
+    assert (far["difference"], far["difference_se"]) == pytest.approx((5e199, 5e199))

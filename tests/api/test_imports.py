@@ -311,7 +311,7 @@ def test_replication_markets_final_prices(on_sqlite, shared):
 def test_a_row_that_cannot_replace_a_live_forecast_is_noted(tournament):
     play(tournament, [1, 0], {"ann": [0.5, None], "bob": [None, 0.5]})
     (note,) = send(tournament, "entrant,event,probability\nann,e0,0.9\nbob,e0,0.9\n")["notes"]
-    assert note.startswith("1 ") and "made_at" in note
+    assert "timed ones: 1." in note and "made_at" in note
     assert board(tournament)["ann"]["mean"] == 0.25
 
 

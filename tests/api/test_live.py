@@ -162,7 +162,9 @@ def test_a_withdrawn_forecast_is_a_skip_until_it_is_replaced(tournament):
 def test_moving_a_close_changes_which_forecasts_count(tournament):
     declare(tournament, closes_at=day(5))
     forecasts = [("a", "q", 0.6, day(1)), ("a", "q", 1, day(6)), ("b", "q", 0.9, day(7))]
-    assert "2 forecasts were made after the cut-off" in backfill(tournament, *forecasts)["notes"][0]
+    assert (
+        "after the cut-off, kept and not scored: 2" in backfill(tournament, *forecasts)["notes"][0]
+    )
     ok(resolve(tournament, True, resolved_at=day(9)))
     assert scores(tournament) == approx({"a": 0.16, "base-rate": 0.25})
     assert ledger(tournament)["b"]["status"] == "late"
@@ -259,3 +261,30 @@ def test_from_to_and_history_follow_the_cut_offs(tournament):
         (day(2.5), approx(0.65 / 2), 3),
         (day(3.5), approx(0.65 / 3), 2),
     ]
+
+
+def test_an_imported_past_keeps_its_moments_once_a_live_event_resolves(tournament):
+    lines = [f"a,old{n},0.5,{n % 2},{day(n)}\n" for n in (1, 2, 3)]
+    file = "entrant,event,probability,outcome,closes_at\n" + "".join(lines)
+    (note,) = ok(tournament.post("imports", content=file))["notes"]
+    assert "known only now: 3." in note and "resolved_at" in note
+    declare(tournament)
+    ok(tournament.post("entrants", json={"id": "b"}))
+    ok(say(tournament, "b", 0.5))
+    live = ok(resolve(tournament, True))["received_at"]
+    history = ok(tournament.get("history?entrant=a"))["items"]
+    assert {row["entrant"] for row in history} == {"a", "base-rate"}
+    assert [row["at"] for row in history if row["entrant"] == "a"] == [*map(day, (1, 2, 3)), live]
+    assert tournament.get("history?entrant=nobody").status_code == 422
+
+
+def test_a_past_board_says_that_it_hides_a_reopened_event(tournament):
+    declare(tournament)
+    ok(tournament.post("entrants", json={"id": "a"}))
+    ok(say(tournament, "a", 0.9))
+    then = ok(resolve(tournament, True))["received_at"]
+    ok(tournament.post("resolutions", json={"event": "q", "reopen": True, "reason": "disputed"}))
+    own = ok(tournament.get("leaderboard", params={"as_of": then}))
+    frozen = ok(tournament.post("standings", json={"id": "then", "as_of": then}))
+    assert (own["events"], frozen["events"]) == (1, 0)
+    assert [any("reopened" in note for note in each["notes"]) for each in (own, frozen)] == [0, 1]

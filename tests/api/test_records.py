@@ -144,7 +144,7 @@ def test_settings_and_names_reach_the_next_board(server, tournament):
 @pytest.mark.parametrize(
     ("path", "body", "ending"),
     [
-        ("/events", {"id": "e", "kind": "binary", "weight": 0}, "or equal to 1e-100"),
+        ("/events", {"id": "e", "kind": "binary", "weight": 0}, "at least 1e-100"),
         ("/entrants", [{"id": "a"}], "must be a JSON object"),
         ("/v1/tournaments", {"id": "my cup"}, "0-9, '.', '_' and '-'"),
         ("/leaderboard?as_of=2027-01-31T12:00:00+01:00", None, "write + as %2B"),
@@ -161,3 +161,16 @@ def test_an_import_points_out_a_misspelt_column(tournament):
     file = "entrant,event,probability,Weigth,team\na,e,0.5,2,x"
     (note,) = tournament.post("/imports", content=file).json()["notes"]
     assert '"Weigth"' in note and "weight=" in note
+
+
+def test_events_are_listed_by_kind_and_tag_a_page_at_a_time(tournament):
+    events = [
+        {"id": str(n), "kind": ["binary", "numeric"][n % 2], "tags": {"part": str(n // 600)}}
+        for n in range(2400)
+    ]
+    post(tournament, "/events", events)
+    wanted = {"kind": "numeric", "tag": ["part:0", "part:3"], "limit": 400}
+    first = get(tournament, "/events", **wanted)
+    second = get(tournament, "/events", cursor=first["next"], **wanted)
+    found = [int(event["id"]) for event in first["items"] + second["items"]]
+    assert (found, second["next"]) == ([*range(1, 600, 2), *range(1801, 2400, 2)], None)

@@ -411,3 +411,8 @@ def test_accuracy_has_no_one_best_report(client, belief):
 )
 def test_a_bad_incentive_is_refused(client, rule, belief, location):
     assert_refused(incentive(client, rule, belief), location, "")
+
+
+def test_the_incentive_comes_as_csv(client):
+    reply = client.post("/v1/incentive?format=csv", json={"rule": "brier", "belief": 0.5})
+    assert reply.text.splitlines()[:2] == ["report,loss", "0.0,0.5"]
