@@ -73,7 +73,9 @@ def read_diagnostics(
     """Does an entrant lack information, or only mislabel it? CSV gives the bins or coverage."""
 
     def respond(view: View) -> Response:
-        return _diagnosed(reports.diagnostics(view, query, query.entrant, bins=query.bins), query)
+        return _diagnosed(
+            reports.diagnostics_of(view, query, query.entrant, bins=query.bins), query
+        )
 
     return _kept(call, tournament, respond)
 
@@ -95,7 +97,7 @@ def read_comparison(
     """Is one entrant really better on the events they share? CSV gives the Murphy diagram."""
 
     def respond(view: View) -> Response:
-        found = reports.comparison(view, query, query.a, query.b, lags=query.lags)
+        found = reports.comparison_of(view, query, query.a, query.b, lags=query.lags)
         return table(found, found.murphy_diagram, query, MurphyPoint)
 
     return _kept(call, tournament, respond)
@@ -108,7 +110,7 @@ def read_recalibration(
     """What relabelling an entrant's probabilities would gain, cross-fitted. CSV gives the map."""
 
     def respond(view: View) -> Response:
-        found = reports.recalibration(
+        found = reports.recalibration_of(
             view, query, query.entrant, method=query.method, folds=query.folds
         )
         return table(found, found.map, query, MapPoint)
@@ -126,7 +128,7 @@ def apply_recalibration(
 ) -> Response:
     """Repair new probabilities with the map fitted to an entrant's record. Nothing is stored."""
     view, stated = call.view(tournament), call.body(RepairRequest).probabilities
-    found = reports.recalibration(
+    found = reports.recalibration_of(
         view, query, query.entrant, method=query.method, folds=query.folds, probabilities=stated
     )
     return table(found, list(map(MapPoint, stated, found.probabilities or ())), query, MapPoint)
@@ -139,7 +141,9 @@ def read_decision_value(
     """What the forecasts save someone who can pay a cost to avoid a loss. CSV gives the curve."""
 
     def respond(view: View) -> Response:
-        found = reports.decision_value(view, query, query.entrant, cost=query.cost, loss=query.loss)
+        found = reports.decision_value_of(
+            view, query, query.entrant, cost=query.cost, loss=query.loss
+        )
         return table(found, found.curve, query, ValuePoint)
 
     return _kept(call, tournament, respond)

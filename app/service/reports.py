@@ -7,14 +7,11 @@ import numpy as np
 from pydantic import AfterValidator, Field, model_validator
 
 from app.evaluation.record import Record
-from app.evaluation.reports import comparison as comparing
-from app.evaluation.reports import decision
-from app.evaluation.reports import diagnostics as diagnosing
-from app.evaluation.reports import recalibration as repairing
-from app.evaluation.reports.comparison import Comparison
-from app.evaluation.reports.decision import DecisionValue
+from app.evaluation.reports.comparison import Comparison, comparison
+from app.evaluation.reports.decision import DecisionValue, decision_value
+from app.evaluation.reports.diagnostics import diagnostics
 from app.evaluation.reports.findings import Diagnostics
-from app.evaluation.reports.recalibration import Recalibration
+from app.evaluation.reports.recalibration import Recalibration, recalibration
 from app.evaluation.reports.repairs import Method
 from app.model.errors import Conflict, Faults, Invalid, Problem
 from app.model.fields import Finite, Id, Number, Strict
@@ -67,17 +64,15 @@ class RepairRequest(Strict):
         return self
 
 
-def diagnostics(view: View, scope: Scope, entrant: str, *, bins: int = 10) -> Diagnostics:
-    return view.queued(lambda: diagnosing.diagnostics(_record(view, scope, entrant), bins=bins))
+def diagnostics_of(view: View, scope: Scope, entrant: str, *, bins: int = 10) -> Diagnostics:
+    return view.queued(lambda: diagnostics(_record(view, scope, entrant), bins=bins))
 
 
-def comparison(view: View, scope: Scope, a: str, b: str, *, lags: int = 0) -> Comparison:
-    return view.queued(
-        lambda: comparing.comparison(*records(view, scope, {"a": a, "b": b}), lags=lags)
-    )
+def comparison_of(view: View, scope: Scope, a: str, b: str, *, lags: int = 0) -> Comparison:
+    return view.queued(lambda: comparison(*records(view, scope, {"a": a, "b": b}), lags=lags))
 
 
-def recalibration(
+def recalibration_of(
     view: View,
     scope: Scope,
     entrant: str,
@@ -89,7 +84,7 @@ def recalibration(
     """Measure a repair. With `probabilities`, repair those too, or refuse if there is no map."""
     new = None if probabilities is None else np.array(probabilities, dtype=np.float64)
     found = view.queued(
-        lambda: repairing.recalibration(
+        lambda: recalibration(
             _record(view, scope, entrant), method=method, folds=folds, probabilities=new
         )
     )
@@ -98,14 +93,12 @@ def recalibration(
     return found
 
 
-def decision_value(
+def decision_value_of(
     view: View, scope: Scope, entrant: str, *, cost: float, loss: float
 ) -> DecisionValue:
     if not 0 < cost < loss:
         raise Invalid.at("cost", "must be above 0 and below loss, or there is nothing to decide")
-    return view.queued(
-        lambda: decision.decision_value(_record(view, scope, entrant), cost=cost, loss=loss)
-    )
+    return view.queued(lambda: decision_value(_record(view, scope, entrant), cost=cost, loss=loss))
 
 
 def diagnose(body: DiagnosticsRequest, *, bins: int, anonymous: bool) -> Diagnostics:
@@ -131,7 +124,7 @@ def diagnose(body: DiagnosticsRequest, *, bins: int, anonymous: bool) -> Diagnos
     weight = np.array(body.weights) if body.weights else np.ones(len(pairs))
     cluster = np.unique(body.clusters, return_inverse=True)[1] if body.clusters else pairs.event
     record = Record(pairs, score, weight, cluster, labels, rule, body.options)
-    return diagnosing.diagnostics(record, bins=body.bins or bins)
+    return diagnostics(record, bins=body.bins or bins)
 
 
 def _record(view: View, scope: Scope, entrant: str) -> Record:

@@ -142,7 +142,7 @@ def decision_value(view: View, scope: Scope, entrant: str, cost: float) -> Decis
     """Price an entrant's forecasts against a loss of 100."""
     return view.kept(
         ("decision value", scope.model_dump_json(), entrant, cost),
-        lambda: reports.decision_value(view, scope, entrant, cost=cost, loss=100),
+        lambda: reports.decision_value_of(view, scope, entrant, cost=cost, loss=100),
         lambda _: REPORT_BYTES,
     )
 
@@ -150,7 +150,7 @@ def decision_value(view: View, scope: Scope, entrant: str, cost: float) -> Decis
 def comparison(view: View, scope: Scope, a: str, b: str) -> Comparison:
     return view.kept(
         ("comparison", scope.model_dump_json(), a, b),
-        lambda: reports.comparison(view, scope, a, b),
+        lambda: reports.comparison_of(view, scope, a, b),
         lambda _: REPORT_BYTES,
     )
 

@@ -79,7 +79,7 @@ def _against_the_rest(
     terms = CorpTerms(rule, score, mcb, dsc, unc, mcb_noise, dsc_noise, len(redraws.mcb))
     diagnosis, advice, notes = diagnose(terms, observations, varied=varied)
     if len(tally.forecast) == 1:
-        notes.append("Every forecast is the same, so they cannot tell outcomes acategory.")
+        notes.append("Every forecast is the same, so they cannot tell outcomes apart.")
     monotone = None
     if varied and observations >= MIN_DIAGNOSED:
         monotone = curves.is_monotone(tally, cluster, redraws.dependence)

@@ -87,12 +87,10 @@ class Redraws:
 def redraw(record: Record, questions: Questions, categories: Sequence[Category]) -> Redraws:
     """Redraw the outcomes from the forecasts, and then from the base rates."""
     count = noise.resamples_for(len(questions.p), BUDGET)
-    row = questions.row
-    together = record.observation[row]
+    row, together = questions.row, record.observation[questions.row]
     if record.clustered and len(categories) > 1:
-        together = np.unique(together * len(categories) + questions.category, return_inverse=True)[
-            1
-        ]
+        on_each = together * len(categories) + questions.category
+        together = np.unique(on_each, return_inverse=True)[1]
 
     def outcomes(chance: Floats) -> tuple[list[Bools], float]:
         start = questions.starts(chance)
@@ -118,9 +116,7 @@ def redraw(record: Record, questions: Questions, categories: Sequence[Category])
     unrelated, dependence = outcomes(rates / np.where(alone, 1, np.bincount(row, rates)[row]))
     return Redraws(
         np.column_stack([np.concatenate([mcb for mcb, _ in each]) for each in fits]),
-        np.column_stack(
-            [np.concatenate([category.dsc(y) for y in unrelated]) for category in categories]
-        ),
+        np.column_stack([np.concatenate([each.dsc(y) for y in unrelated]) for each in categories]),
         [np.concatenate([curve for _, curve in each]) for each in fits],
         dependence,
     )
