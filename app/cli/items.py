@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
@@ -15,13 +15,11 @@ from app.cli.messages import flag, progress
 from app.cli.output import Output
 from app.cli.receipts import relocated, write_receipt
 from app.files.encodings import as_utf8
+from app.model.batch import Upload
 from app.model.errors import Invalid, Problem, Refusal
 from app.model.events import Event
 from app.model.import_options import ImportOptions
 from app.model.json_text import parse_json
-
-if TYPE_CHECKING:
-    from app.model.batch import Upload
 
 EVENTS_IN_A_PAGE = 100_000
 
@@ -29,8 +27,9 @@ ItemsFile = Annotated[
     Path | None, typer.Argument(metavar="FILE", help="JSON items or a table; - is standard input.")
 ]
 
+_COMMENT = re.compile(rb"^[ \t]*(#|//|```)[^\r\n]*", re.MULTILINE)
 _NEXT_LINE = re.compile(rb"\},?(\s*[\r\n]\s*\{)")
-_POINTER = re.compile(r"(?:^|(?<= at ))/(\d+)(?:/[^:]*)?(?=:|$| )")
+_POINTER = re.compile(r"(?:^|(?<= at ))/(\d+)(?:/(\w*)[^:]*)?(?=:|$| )")
 
 
 @dataclass(frozen=True)
@@ -66,7 +65,7 @@ def from_flags(item: dict[str, Any]) -> Items:
 def from_json(data: bytes, fields: Collection[str], defaults: dict[str, Any]) -> Items | None:
     """Take one JSON item, a list, or an item on each line. Return None for a table."""
     try:
-        text = as_utf8(data)[0].rstrip()
+        text = _COMMENT.sub(b"", as_utf8(data)[0]).rstrip()
     except Invalid:
         return None
     if not (start := text.lstrip()[:1]) or start not in b"[{":
@@ -84,9 +83,13 @@ def from_json(data: bytes, fields: Collection[str], defaults: dict[str, Any]) ->
     return Items(json.dumps(whole).encode())
 
 
-def from_table(upload: "Upload", items: list[dict[str, Any]], place: Callable[[int], str]) -> Items:
+def from_table(
+    upload: Upload, items: list[dict[str, Any]], place: Callable[[int, str], str]
+) -> Items:
+    """`place` says where the table holds a field of an item."""
+
     def relocate(message: str) -> str:
-        return _POINTER.sub(lambda found: place(int(found[1])), message)
+        return _POINTER.sub(lambda found: place(int(found[1]), found[2]), message)
 
     return Items(json.dumps(items).encode(), relocate, upload.notes, upload.faults.listed)
 
@@ -106,7 +109,7 @@ def known_events(client: Client, tournament: str) -> dict[str, Event]:
     }
 
 
-def upload_of(data: bytes, options: ImportOptions, known: dict[str, Event]) -> "Upload":
+def upload_of(data: bytes, options: ImportOptions, known: dict[str, Event]) -> Upload:
     if not known:
         raise Invalid("the tournament has no events yet; baserate import creates them from a file")
     with progress("Reading the table"):

@@ -12,7 +12,7 @@ MOST_SKIPPED = 10
 
 Advance = Callable[[int], None]
 
-_PARAMETER = re.compile(r'"[^"]*"|(?<![\w?&/-])([a-z_]+)=(true\b)?([\w@]?)|^([a-z_]+): ')
+_PARAMETER = re.compile(r'"[^"]*"|(?<![\w?&/-])([a-z_]+)=(true\b)?([^\s.,;:)]?)|^([a-z_]+): ')
 
 
 def flag(parameter: str) -> str:

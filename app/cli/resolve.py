@@ -86,7 +86,7 @@ def _from_table(data: bytes, options: ImportOptions, known: dict[str, Event]) ->
         nothing = Problem("", "the table gives no outcome to any of the tournament's events")
         raise Invalid.of(upload.faults.listed or [nothing])
     resolutions = [_item(ruling) for ruling in upload.rulings]
-    return items.from_table(upload, resolutions, lambda row: upload.rulings[row].place)
+    return items.from_table(upload, resolutions, lambda row, field: upload.rulings[row].place)
 
 
 def _item(ruling: Ruling) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from app.cli.inputs import read_file
 from app.cli.items import Items, ItemsFile, number
 from app.cli.messages import flag
 from app.cli.output import Output
+from app.model.batch import Part
 from app.model.errors import Invalid, Problem
 from app.model.events import Event
 from app.model.fields import Strict
@@ -23,6 +24,7 @@ TABLE_FLAGS = (
     *("entrant_columns", "category_columns", "level_columns", "sample_columns", "where", "na"),
     *("percent", "decimal", "delimiter", "encoding", "sheet", "on_error"),
 )
+PARTS: dict[str, Part] = {"entrant": "entrant", "event": "event"}
 # Stands in for the entrant of a table that names none, until the token supplies it.
 TOKEN_HOLDER = "(the token's entrant)"
 
@@ -124,5 +126,7 @@ def _from_table(data: bytes, options: ImportOptions, known: dict[str, Event]) ->
             **posted_document(form, batch.forecasts.numbers(row), batch.labels),
         }
 
-    forecasts = [item(row) for row in range(len(batch))]
-    return items.from_table(upload, forecasts, lambda row: batch.place(row, "forecast"))
+    def place(row: int, field: str) -> str:
+        return batch.place(row, PARTS.get(field, "forecast"))
+
+    return items.from_table(upload, [item(row) for row in range(len(batch))], place)

@@ -21,8 +21,9 @@ FOREIGN = {
     b"ARROW1": "an Arrow file",
 }
 
-_JSON_LINES = re.compile(rb'\s*(?:(?:#|//|```)[^\n]*\n\s*)*\{\s*["}]')
-_JSON_ARRAY = re.compile(rb"\s*\[\s*[{\[\]]")
+_COMMENTS = rb"\s*(?:(?:#|//|```)[^\n]*\n\s*)*"
+_JSON_LINES = re.compile(_COMMENTS + rb'\{\s*["}]')
+_JSON_ARRAY = re.compile(_COMMENTS + rb"\[\s*[{\[\]]")
 _FORM = re.compile(rb"--[^\n]+\ncontent-disposition: *form-data", re.IGNORECASE)
 
 

@@ -46,7 +46,22 @@ class Reader:
                 f"{quoted(cells[row])} {id_fault(cells[row])}" if cells[row] else "is blank"
             ),
         )
+        self._note_lookalikes(column)
         return cells
+
+    def _note_lookalikes(self, column: int) -> None:
+        """Ids are kept as given, so a slip in typing one would silently make two."""
+        cells = self.coded(column)
+        folded = cells.texts.str.normalize("NFKC").str.to_lowercase()
+        folded = folded.str.replace_all(r"\s|\.$", "")
+        if len(twins := (~folded.is_first_distinct() & (folded != "")).arg_true()):
+            alike = (folded == folded[twins[0]]).arg_true().head(2)
+            first, second = (int((cells.codes == key).argmax()) for key in alike)
+            self.note(
+                f"{self.text(second, column)} at {self.places.cell(second, column)} is read as "
+                f"another id than {self.text(first, column)} at {self.places.row(first)}. "
+                "If they are the same, spell them alike."
+            )
 
     def text(self, row: int, column: int) -> str:
         """Quote a cell, for a message."""

@@ -56,8 +56,8 @@ def set_categories(
             faults[key] = f"{quoted(event.id)} is {past('categories', 'categories')}"
         elif len(event.categories) < 2:
             faults[key] = (
-                f"the new event {quoted(event.id)} needs two categories or more: "
-                "list them with categories="
+                f"there is no event {quoted(event.id)} yet, and a new one needs two categories or "
+                "more: an import takes them from categories="
             )
     reject_keys(reader, named.codes, faults, list(layout["event"].values()))
 

@@ -198,7 +198,7 @@ def _settle_unknown_events(
         if ids:
             reader.note(
                 f"Left out {counted(len(ids), 'event')} that the tournament does not have: "
-                f"{listed(ids, 5)}. To create new events, give kind=."
+                f"{listed(ids, 5)}. An import with kind= creates new events."
             )
     elif repeats:
         raise no_forecasts(header)

@@ -81,6 +81,24 @@ def test_json_as_a_list_or_as_lines(live, admin, saved):
     assert admin("submit", live.id, saved(twice), "--entrant", "ann").error
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("form", ["```json\n[\n{0},\n{1}\n]\n```", "// Monday\r\n{0}\r\n\r\n{1}"])
+def test_json_as_people_save_it(live, tmp_path, form, encoding):
+    items = '{"event": "rain", "probability": 0.2}', '{"event": "heat", "samples": [1, 2]}'
+    (file := tmp_path / "items.json").write_bytes(form.format(*items).encode(encoding))
+    assert live.ann("submit", live.id, file).json["created"] == 2
+
+
+def test_an_unknown_event_in_a_table_is_named_in_its_column(live, saved):
+    for table in (
+        "event,probability\nhail,1\n",
+        "event,category,probability\ndice,1,1\nhail,2,1\n",
+    ):
+        assert (
+            'column "event": there is no event' in live.ann("submit", live.id, saved(table)).error
+        )
+
+
 def test_an_entrants_table_needs_no_entrant(live, saved):
     table = saved("event;low;high\nheat;1,5;3\n")
     said = live.ann("submit", live.id, table, "--level-columns", "0.1:low,0.9:high")

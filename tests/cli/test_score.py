@@ -87,6 +87,7 @@ def test_a_bad_file_is_one_line(saved, tmp_path):
     assert "empty" in baserate("score", saved("")).error
     error = baserate("score", saved(WEATHER.replace("0.8", "80"))).error
     assert "line 2" in error and "--percent" in error
+    assert "--na #DIV/0!" in baserate("score", saved(WEATHER.replace("0.8", "#DIV/0!"))).error
 
 
 @pytest.mark.parametrize("command", COMMANDS)

@@ -100,6 +100,7 @@ JSON = '{"entrant": "a", "event": "q", "probability": 0.5}\n'
         (JSON + JSON.replace('"entrant"', '"event"'), 'line 2: repeats the key "event"'),
         (JSON + JSON.replace("0.5", "[" * 99_999 + "]" * 99_999), "line 2: has more than 200"),
         (f"[{JSON}]", "JSON array"),
+        (f"```json\n[{JSON}]\n```", "JSON array"),
         (parquet(FRAME)[:-20], "damaged or cut short"),
         (parquet(FRAME.with_columns(probability=float("nan"))), 'row 1, column "probability"'),
         (parquet(FRAME.with_columns(probability=pl.lit([0.5]))), "holds lists or records"),

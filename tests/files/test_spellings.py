@@ -55,6 +55,16 @@ def test_percentages():
     assert "fractions already" in upload.notes[0]
 
 
+@pytest.mark.parametrize("slip", ["ANN B", "ann b.", "ann\u00a0b", "ann  b", "ａｎｎ b"])
+@pytest.mark.parametrize("name", ["entrant", "event"])
+def test_ids_that_look_alike_stay_apart_and_are_pointed_out(name, slip):
+    other = "event" if name == "entrant" else "entrant"
+    upload = read(f"{name},{other},value\nann b,1,5\nann c,01,5\n{slip},1,5\n")
+    assert len(getattr(upload.batch, f"{name}s")) == 3
+    [note] = upload.notes
+    assert f'at line 4, column "{name}" is read as another id than "ann b" at line 2' in note
+
+
 def timed(*cells):
     return "entrant,event,probability,made_at\n" + "".join(f'a,q,0.5,"{c}"\n' for c in cells)
 
