@@ -94,7 +94,7 @@ def test_diagnose_advises_in_a_table_and_names_a_missing_column(answers, capsys)
     assert baserate(["diagnose", answers, "--by", "model", *COLUMNS, "--format", "table"]) == 0
     assert "made-up-boastful: These forecasts carry information but" in capsys.readouterr().out
     assert baserate(["diagnose", answers, "--by", "modle", *COLUMNS]) == 1
-    assert "model, question" in capsys.readouterr().err
+    assert '"model", "question"' in capsys.readouterr().err
 
 
 def test_every_field_of_a_report_is_documented():
