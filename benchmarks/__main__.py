@@ -13,7 +13,6 @@ BENCHMARKS = [
     "command_line",
     "hub",
     "load",
-    "pages",
     "survey",
 ]
 

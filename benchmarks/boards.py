@@ -15,7 +15,7 @@ import pandas as pd
 
 from benchmarks.harness import Result, best_of, main, megabytes, serving, timed
 from benchmarks.peers import corp_alone, scikit_board
-from benchmarks.seasons import SIZES, Unfolding, as_csv, season
+from benchmarks.seasons import SIZES, BinarySeason, as_csv, season
 from tests.servers import ADMIN_TOKEN, free_port, listening, wait_until
 
 REPEATS = 7
@@ -104,7 +104,7 @@ def run(seed):
         load_time, _ = best_of(lambda: from_sqlite(folder / "peer.db"), 2)
 
         client = server.tournament()
-        unfolding = Unfolding(client, table, REPEATS)
+        unfolding = BinarySeason(client, table, REPEATS)
         first_import, _ = timed(unfolding.load)
         client.get("/leaderboard")
         fresh_time, _ = best_of(unfolding.fresh, REPEATS)

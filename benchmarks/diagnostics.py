@@ -8,7 +8,7 @@ from model_diagnostics.calibration import plot_reliability_diagram
 
 from app.service import world
 from benchmarks.harness import Result, main, serving, timed
-from benchmarks.seasons import Unfolding
+from benchmarks.seasons import BinarySeason
 
 EVENTS = 5000
 REPEATS = 5
@@ -26,7 +26,7 @@ def run(seed):
 
     ours = theirs = float("inf")
     with serving() as server, server.tournament() as client:
-        season = Unfolding(client, table, still_open=REPEATS)
+        season = BinarySeason(client, table, still_open=REPEATS)
         season.load()
         # Taking turns, both sides meet the same load on the machine.
         for _ in range(REPEATS):

@@ -1,14 +1,27 @@
 """What every benchmark needs: a server, a stopwatch, peak memory, and one way to report."""
 
 import argparse
+import json
+import os
 import secrets
+import subprocess
+import sys
 import tempfile
 import time
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from tests.servers import Postgres, Server
+from tests.servers import ADMIN_TOKEN, ROOT, Postgres, Server
+
+# A child's peak memory starts at its parent's, so a small process of its own starts each one.
+LAUNCHER = """
+import json, resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True)
+seconds, used = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
+print(json.dumps([seconds, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024]), file=sys.stderr)
+"""
 
 
 class Result(NamedTuple):
@@ -19,6 +32,29 @@ class Result(NamedTuple):
     peer: str
     theirs: float
     target: float
+
+
+class Ran(NamedTuple):
+    seconds: float
+    cpu_seconds: float
+    megabytes: float
+    output: bytes
+
+
+def python(*arguments, environment=os.environ):
+    """Run Python to its end, and return what that cost and what it wrote."""
+    command = [sys.executable, "-c", LAUNCHER, sys.executable, *map(str, arguments)]
+    # Without compiled modules, either side would mostly be timed compiling its libraries.
+    environment = environment | {"PYTHONDONTWRITEBYTECODE": ""}
+    done = subprocess.run(command, cwd=ROOT, env=environment, capture_output=True)
+    assert done.returncode == 0, done.stderr.decode()
+    return Ran(*json.loads(done.stderr.splitlines()[-1]), done.stdout)
+
+
+def baserate(server, *arguments):
+    """Run a command as the admin of this server."""
+    service = {"BASERATE_URL": server.url, "BASERATE_TOKEN": ADMIN_TOKEN}
+    return python("-m", "app", *arguments, environment=server.environment | service)
 
 
 def timed(work):

@@ -16,9 +16,10 @@ from app.scoring.forms import Forecasts, Form, Shape
 from app.scoring.pairs import Pairs
 from app.scoring.rules import RULES, Options
 from benchmarks.harness import Result, main, timed
+from benchmarks.hub_season import LEVELS
 
 REPEATS = 15
-HUB_LEVELS = (0.01, 0.025, *(step / 20 for step in range(1, 20)), 0.975, 0.99)
+HUB_LEVELS = tuple(LEVELS.tolist())
 
 Work = Callable[[], Floats]
 

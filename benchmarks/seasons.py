@@ -1,10 +1,12 @@
-"""Seeded binary tournaments of the sizes that the benchmarks use."""
+"""Seeded tournaments of the sizes that the benchmarks use."""
 
 import io
 
 import numpy as np
 import polars as pl
 from scipy.special import ndtr
+
+from benchmarks.harness import baserate
 
 # Entrants, events, and the share of pairs that have a forecast.
 SIZES = {
@@ -62,18 +64,9 @@ def as_csv(table):
 
 
 class Unfolding:
-    """Imports a season with its last events open, and then resolves them one at a time."""
+    """A season that is stored with some events open, which are then resolved one at a time."""
 
-    def __init__(self, client, table, still_open):
-        last = table.unique("event", maintain_order=True).tail(still_open)
-        self.client, self.waiting = client, last.select("event", "outcome").to_dicts()
-        is_open = pl.col("event").is_in(last["event"].implode())
-        self.csv = as_csv(table.with_columns(outcome=pl.when(~is_open).then("outcome")))
-
-    def load(self):
-        # Given one large `bytes`, httpx copies what is left of it after every partial send.
-        chunks = (self.csv[at : at + 2**20] for at in range(0, len(self.csv), 2**20))
-        self.client.post("/imports?tags=part", content=chunks).raise_for_status()
+    client = waiting = None
 
     def resolve_one(self):
         self.client.post("/resolutions", json=self.waiting.pop()).raise_for_status()
@@ -82,3 +75,35 @@ class Unfolding:
         """Resolve one more event, and fetch what that has made stale."""
         self.resolve_one()
         return self.client.get(path).raise_for_status()
+
+
+class BinarySeason(Unfolding):
+    entrants, tag = ("team-1", "team-2"), "part"
+
+    def __init__(self, client, table, still_open):
+        last = table.unique("event", maintain_order=True).tail(still_open)
+        self.client, self.waiting = client, last.select("event", "outcome").to_dicts()
+        is_open = pl.col("event").is_in(last["event"].implode())
+        self.csv = as_csv(table.with_columns(outcome=pl.when(~is_open).then("outcome")))
+
+    def load(self):
+        self.client.post("/imports?tags=part", content=in_chunks(self.csv)).raise_for_status()
+
+
+class HubSeason(Unfolding):
+    entrants, tag = ("model-01", "model-02"), "horizon"
+
+    def __init__(self, server, client, folder):
+        """`folder` holds what `write_hub` wrote, with a week open."""
+        self.server, self.client, self.folder = server, client, folder
+
+    def load(self):
+        ran = baserate(self.server, "import-hub", self.client.id, self.folder)
+        events = self.client.get("/events?status=unresolved").json()["items"]
+        self.waiting = [{"event": event["id"], "outcome": 300} for event in events]
+        return ran
+
+
+def in_chunks(data):
+    """Given one large `bytes`, httpx copies what is left of it after every partial send."""
+    return (data[at : at + 2**20] for at in range(0, len(data), 2**20))

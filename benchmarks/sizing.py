@@ -8,10 +8,10 @@ import polars as pl
 import psycopg
 
 from benchmarks.harness import database, megabytes, seed_parser
+from benchmarks.hub_season import LEVELS
 from benchmarks.seasons import as_csv, season
 from tests.servers import Server
 
-LEVELS = np.r_[0.01, 0.025, np.arange(1, 20) / 20, 0.975, 0.99]
 LIVE_ENTRANTS, LIVE_EVENTS = 20, 1000
 
 

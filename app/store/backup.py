@@ -46,6 +46,7 @@ def _dump_postgres(url: URL, target: Path) -> None:
         [
             program,
             "--format=custom",
+            "--compress=1",  # On packed numbers, the default level takes several times as long.
             "--no-owner",
             "--no-password",
             f"--file={target}",
