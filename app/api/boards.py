@@ -13,7 +13,7 @@ from app.evaluation.ledger import EventScore
 from app.evaluation.variations import HistoryRow, Sensitivity
 from app.model.board import Board, GroupBoard
 from app.model.fields import Id, Strict
-from app.model.limits import LIMITS
+from app.model.limits import at_most
 from app.model.parameters import BoardParameters
 from app.model.replies import Page
 from app.service import boards, standings
@@ -39,8 +39,8 @@ class GroupsQuery(BoardQuery):
 
 
 class HistoryQuery(Output, BoardParameters):
-    points: int | None = Field(
-        None, ge=1, le=LIMITS.curve_points, description="The most moments to rank at."
+    points: Annotated[int, at_most("curve_points")] | None = Field(
+        None, ge=1, description="The most moments to rank at."
     )
     entrant: tuple[Id, ...] = Field((), description="Only these entrants' rows, and base-rate's.")
 

@@ -18,11 +18,12 @@ from app.evaluation.reports.murphy_diagram import MurphyPoint
 from app.evaluation.reports.recalibration import MapPoint, Recalibration
 from app.evaluation.reports.repairs import Method
 from app.model.fields import Id
+from app.model.limits import at_most
 from app.model.parameters import Scope
 from app.scoring.validity import LARGEST
 from app.service import reports
 from app.service.access import identify
-from app.service.reports import Bins, DiagnosticsRequest, RepairRequest, at_most
+from app.service.reports import Bins, DiagnosticsRequest, RepairRequest
 from app.service.snapshots import View
 
 router = router_for("Reports", "")

@@ -128,7 +128,10 @@ def event_scores(
         elif last is not None:
             note = "It lacks one of the event's levels, or this rule and timing cannot score it."
         if not on_board and status != "annulled":
-            note = "The event is not on this board: it has no forecast that the rule can score."
+            note = (
+                f"The event is not on this board: it has no forecast that {table.rule.name} can "
+                "score, or is not of the kind asked for. Try kind= or rule=."
+            )
         stand_in = _document(table.benchmarks.stand_in, at, event) if on_board else None
         averaged = on_board and table.season.clock.averaged[at]
         yield EventScore(

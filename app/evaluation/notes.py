@@ -36,6 +36,8 @@ def board_notes(table: ScoreTable, scope: Scope, placed: Places) -> list[str]:
     notes = []
     if placed.reference not in table.names:
         notes.append(f"The reference, {placed.reference}, has no scored forecast here.")
+    elif table.cells.infinite[table.names.index(placed.reference)]:
+        notes.append("Differences leave out the events on which the reference scored infinity.")
     if placed.ranking == "pairwise" and not placed.scaled:
         notes.append("The reference has no relative skill, so scores are not divided by it.")
     if placed.ranking == "answered" and (placed.participation[: len(table.keys)] < 1).any():

@@ -1,6 +1,6 @@
 """The limits on input. Each is a setting, read when the process starts."""
 
-from pydantic import PositiveInt
+from pydantic import AfterValidator, PositiveInt
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 MB = 1024 * 1024
@@ -35,3 +35,14 @@ LIMITS = Limits()
 def past(limit: str, what: str) -> str:
     """Word a refusal that names the limit and its setting: `past("rows", "rows in a file")`."""
     return f"past the limit of {getattr(LIMITS, limit):,} {what} (BASERATE_MAX_{limit.upper()})"
+
+
+def at_most(limit: str) -> AfterValidator:
+    """Annotate a count with its limit, so that a refusal names the setting."""
+
+    def check(count: int) -> int:
+        if count > getattr(LIMITS, limit):
+            raise ValueError(past(limit, limit.replace("_", " ")))
+        return count
+
+    return AfterValidator(check)

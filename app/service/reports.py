@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Annotated, Self
 
 import numpy as np
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import Field, model_validator
 
 from app.evaluation.record import Record
 from app.evaluation.reports.comparison import Comparison, comparison
@@ -13,27 +13,15 @@ from app.evaluation.reports.diagnostics import diagnostics
 from app.evaluation.reports.findings import Diagnostics
 from app.evaluation.reports.recalibration import Recalibration, recalibration
 from app.evaluation.reports.repairs import Method
-from app.model.errors import Conflict, Faults, Invalid, Problem
+from app.model.errors import Conflict, Invalid
 from app.model.fields import Finite, Id, Number, Strict
-from app.model.limits import LIMITS, past
+from app.model.limits import LIMITS, at_most, past
 from app.model.parameters import BoardRule, Scope
 from app.scoring.forms import Form
 from app.scoring.rules import RULES, natural_rule
 from app.service.boards import records
 from app.service.snapshots import View
-from app.service.stateless import Paired, pairs_of
-
-
-def at_most(limit: str) -> AfterValidator:
-    """Annotate a count with its limit, so that a refusal names the setting."""
-
-    def check(count: int) -> int:
-        if count > getattr(LIMITS, limit):
-            raise ValueError(past(limit, limit.replace("_", " ")))
-        return count
-
-    return AfterValidator(check)
-
+from app.service.stateless import Paired, pairs_of, scores_of
 
 Bins = Annotated[int, Field(ge=1), at_most("bins")]
 
@@ -112,11 +100,7 @@ def diagnose(body: DiagnosticsRequest, *, bins: int, anonymous: bool) -> Diagnos
     if rule.name == "overall" or not any(shape.kind in rule.kinds for shape in pairs.shapes):
         raise Invalid.at("/rule", f"{rule.name} needs {rule.needs}")
     body.check_options([rule.name])
-    score = rule.score(pairs, body.options)
-    Faults().report(
-        np.flatnonzero(np.isnan(score)).tolist(),
-        lambda row: Problem(f"/forecasts/{row}", f"the rule {rule.name} needs {rule.needs}"),
-    )
+    score = scores_of(pairs, rule, body.options)
     binary = pairs.forecasts.form == Form.PROBABILITY
     if rule.name == "brier" and binary.any():
         # As on a board, categorical scores are halved beside binary ones.

@@ -14,10 +14,11 @@ from app.model.fields import Finite, Flag, Score, Strict
 from app.model.limits import LIMITS, past
 from app.model.parameters import RuleName
 from app.model.requests import AnyOutcome, Categories, Levels
+from app.scoring.arrays import Floats
 from app.scoring.forms import LEVEL_DECIMALS, Kind, interval_levels
 from app.scoring.incentive import expected_losses
 from app.scoring.pairs import Pairs
-from app.scoring.rules import RULES, Options
+from app.scoring.rules import RULES, Options, Rule
 from app.scoring.standard import standardise
 from app.service.checks import batch_of, check_complete, sieve_of
 from app.service.rulings import outcome_number
@@ -137,22 +138,31 @@ def pairs_of(body: Paired, *, anonymous: bool) -> tuple[Pairs, list[tuple[str, .
     return pairs, [labels[event.id] for event in events]
 
 
+def scores_of(pairs: Pairs, rule: Rule, options: Options) -> Floats:
+    """Score each forecast, or refuse those that the rule cannot score."""
+    scores = rule.score(pairs, options)
+    Faults().report(
+        np.flatnonzero(np.isnan(scores)).tolist(),
+        lambda row: Problem(f"/forecasts/{row}", f"the rule {rule.name} needs {rule.needs}"),
+    )
+    return scores
+
+
 def score(body: ScoreRequest, *, anonymous: bool) -> ScoreReply:
     body.check_options(body.rules)
     pairs, _ = pairs_of(body, anonymous=anonymous)
-    scores, means = {}, {}
+    scores: dict[str, list[Score]] = {}
+    means: dict[str, Score] = {}
     for at, name in enumerate(body.rules):
         if name == "overall":
             raise Invalid.at(f"/rules/{at}", f"overall needs {RULES[name].needs}")
-        values = RULES[name].score(pairs, body.options)
-        if unscored := np.flatnonzero(np.isnan(values)).tolist():
-            cause = f"the rule {name} needs {RULES[name].needs}"
-            problems = [Problem(f"/forecasts/{row}", cause) for row in unscored[:100]]
-            raise Invalid.of(problems, len(unscored))
+        if name in scores:
+            continue
+        values = scores_of(pairs, RULES[name], body.options)
         scores[name] = values.tolist()
         # One infinite loss outweighs a density that is infinite at the outcome.
         means[name] = np.inf if (values == np.inf).any() else float((values / len(values)).sum())
-    return ScoreReply(scores, dict(means), body.floor)
+    return ScoreReply(scores, means, body.floor)
 
 
 def incentive(body: IncentiveRequest) -> Incentive:

@@ -33,8 +33,6 @@ SMALL = {
     "lags": 3,
     "curve_points": 15,
 }
-# The refusal of these names the query parameter.
-PARAMETERS = {"bins": "bins", "folds": "folds", "lags": "lags", "curve_points": "points"}
 HEADER = "entrant,event,probability,outcome\n"
 
 
@@ -113,7 +111,7 @@ def test_input_at_a_limit_works_and_input_past_it_is_refused(small, name):
     assert at.is_success, at.text
     assert past.status_code in (413, 422)
     assert f"{SMALL[name]:,}" in past.json()["detail"]
-    assert PARAMETERS.get(name, f"BASERATE_MAX_{name.upper()}") in past.json()["detail"]
+    assert f"BASERATE_MAX_{name.upper()}" in past.json()["detail"]
 
 
 def test_numbers_are_finite_and_within_1e100(small):

@@ -92,11 +92,15 @@ def width_map(board: Board) -> Chart | None:
     return chart
 
 
+def leaders(board: Board) -> dict[str, str]:
+    """Return the names of as many of today's leaders as a chart can follow, by id."""
+    ranked = [row for row in board.rows if row["rank"] and row["entrant"] != BASE_RATE]
+    return {row["entrant"]: row["name"] or row["entrant"] for row in ranked[:MOST_LINES]}
+
+
 def rank_lines(board: Board, history: Sequence[HistoryRow]) -> Chart | None:
     """Follow today's leaders, and `base-rate`, back through the events."""
-    leaders = [row for row in board.rows if row["rank"] and row["entrant"] != BASE_RATE]
-    names = {row["entrant"]: row["name"] or row["entrant"] for row in leaders[:MOST_LINES]}
-    names[BASE_RATE] = BASE_RATE
+    names = leaders(board) | {BASE_RATE: BASE_RATE}
     times = sorted({row.at for row in history})
     if len(times) >= 10:
         del times[0]  # Ranks after the very first outcome are noise, and would fill the chart.

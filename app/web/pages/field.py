@@ -29,11 +29,11 @@ def show_field(visit: Visit, tournament: str) -> Response:
         found, shown = boards.sensitivity(view, parameters), {row["entrant"] for row in rows}
         return found.rules, {row.entrant: row.ranks for row in found.rows if row.entrant in shown}
 
-    asked = parameters.model_dump_json()
+    asked, leaders = parameters.model_dump_json(), list(field.leaders(board))
     rules, ranks = view.kept(("rule ranks", asked), ranks_by_rule, lambda _: ROW_BYTES * len(rows))
     (rank_lines,) = view.kept(
         ("rank lines", asked),
-        lambda: [field.rank_lines(board, boards.history(view, parameters, MOMENTS))],
+        lambda: [field.rank_lines(board, boards.history(view, parameters, MOMENTS, leaders))],
         lambda _: ROW_BYTES * MOMENTS * MOST_LINES,
     )
     return visit.render(
