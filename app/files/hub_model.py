@@ -208,6 +208,4 @@ def _item(text: str, output_type: str) -> str | None:
 def _item_fault(text: str, output_type: str) -> str:
     if output_type == "quantile":
         return f"the {ITEM} {quoted(text)} is not a level between 0 and 1"
-    if text and (fault := id_fault(text)):
-        return f"the {ITEM} {quoted(text)} {fault}"
-    return f"a {output_type} needs an {ITEM}"
+    return f"the {ITEM} {quoted(text)} {id_fault(text) or 'is blank'}"

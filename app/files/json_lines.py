@@ -1,17 +1,15 @@
 """JSON Lines: an object on each line."""
 
 import json
-from collections import Counter
 from collections.abc import Collection
-from typing import Any
 
 import numpy as np
 import polars as pl
 
 from app.files.sizes import check_limit, check_table
 from app.files.table import Places, Table, plain
-from app.files.wording import quoted
 from app.model.errors import Invalid
+from app.model.json_text import parse_json
 
 KEY = r'"(?:[^"\\]|\\.)*"\s*:'
 # polars recurses into nested values, and a deep enough one would overflow its stack.
@@ -70,20 +68,11 @@ def _fault(line: str) -> str | None:
     if line.count("[") + line.count("{") > MAX_BRACKETS:
         return f"has more than {MAX_BRACKETS} brackets; a row should be one flat JSON object"
     try:
-        value = json.loads(line, object_pairs_hook=_object, parse_constant=_constant)
-    except json.JSONDecodeError as error:
-        return f"is not one whole JSON object, as JSON Lines needs ({error.msg})"
-    except ValueError as error:
-        return str(error)
+        value = parse_json(line.encode(), "the line")
+        json.dumps(value, allow_nan=False)
+    except Invalid as refusal:
+        problem = refusal.problems[0]
+        return refusal.detail if problem.location.startswith("/") else problem.message
+    except ValueError:
+        return "holds NaN or an infinity, which is not JSON; a blank is null"
     return None if isinstance(value, dict) else "is not a JSON object, as JSON Lines needs"
-
-
-def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    if len(result := dict(pairs)) < len(pairs):
-        ((key, _),) = Counter(key for key, _ in pairs).most_common(1)
-        raise ValueError(f"repeats the key {quoted(key)}")
-    return result
-
-
-def _constant(name: str) -> None:
-    raise ValueError(f"holds {name}, which is not JSON; a blank is null")
