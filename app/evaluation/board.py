@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import stdtrit
 
-from app.evaluation.details import detail_fields, detail_tasks
+from app.evaluation.details import details
 from app.evaluation.notes import Columns, board_notes, row_notes
 from app.evaluation.ranks import TIE, Places, places, rank_ranges, reference_of
 from app.evaluation.score_table import ScoreTable, Season, score_table
@@ -31,10 +31,10 @@ def board_table(season: Season, parameters: BoardParameters) -> ScoreTable:
 def board(season: Season, parameters: BoardParameters) -> Board:
     table = board_table(season, parameters)
     cells, snapshot = table.cells, season.state.snapshot
-    (placed, low, high, range_notes), comparison, *details = cores.together(
-        lambda: _placed(table, parameters),
+    own_fields, comparison, (placed, low, high, range_notes) = cores.together(
+        lambda: details(table),
         lambda: _against_reference(table, reference_of(snapshot.tournament, parameters)),
-        *detail_tasks(table),
+        lambda: _placed(table, parameters),
         size=len(cells.event),
     )
     names = [snapshot.entrants[key].name for key in table.keys.tolist()]
@@ -52,7 +52,7 @@ def board(season: Season, parameters: BoardParameters) -> Board:
         "participation": placed.participation,
         "infinite": cells.infinite,
         **comparison,
-        **dict(zip(detail_fields(table), np.hstack(details), strict=True)),
+        **own_fields,
     }
     columns["note"] = row_notes(table, placed, columns)
     order = np.lexsort((np.array(table.names), placed.rank, placed.rank == 0))

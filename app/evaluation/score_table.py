@@ -1,6 +1,6 @@
 """The one table behind every board and report: each entrant's score on each event."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -24,7 +24,9 @@ from app.scoring.forms import Forecasts
 from app.scoring.pairs import Pairs
 from app.scoring.rules import Options, Rule
 
-# What is computed from a strip of this many cells stays in the processor's cache.
+# A few rows, with the forecast that stood last in each cell. Working on so many cells at a time
+# bounds the memory, and lets two cores share the work.
+Strip = tuple[Cells, Forecasts]
 STRIP_CELLS = 262_144
 
 
@@ -97,15 +99,21 @@ class ScoreTable:
     def pairs(self, spans: Spans) -> Pairs:
         return self.state.pairs(spans.forecasts, spans.event, log1p=self.log1p)
 
-    def strips(self) -> Iterator[tuple[Cells, Forecasts]]:
-        """Yield all the rows, a few at a time, with the forecast that stood last in each cell."""
-        bounds, entrants = self.cells.bounds, len(self.keys)
-        cuts = bounds_of(opens_run(bounds[:entrants] // STRIP_CELLS)).tolist()
-        for first, end in pairwise(cuts):
-            standing = self.parts[0].cells.forecasts[bounds[first] : bounds[end]]
-            yield self.cells.between(first, end), standing
-        for row, part in enumerate(self.parts[1:], entrants):
-            yield self.cells.between(row, row + 1), part.cells.forecasts
+    @cached_property
+    def entrant_strips(self) -> list[Strip]:
+        bounds, standing = self.cells.bounds, self.parts[0].cells.forecasts
+        cuts = bounds_of(opens_run(bounds[: len(self.keys)] // STRIP_CELLS)).tolist()
+        return [
+            (self.cells.between(first, end), standing[bounds[first] : bounds[end]])
+            for first, end in pairwise(cuts)
+        ]
+
+    @cached_property
+    def built_in_strips(self) -> list[Strip]:
+        return [
+            (self.cells.between(row, row + 1), part.cells.forecasts)
+            for row, part in enumerate(self.parts[1:], len(self.keys))
+        ]
 
     def part_of(self, row: int) -> tuple[Scored, int]:
         """Return the part that holds a row, and the row's `entrant` there."""

@@ -30,6 +30,11 @@ class State:
     history: History
     hidden: Sequence[int] = ()
 
+    @property
+    def memo(self) -> dict[type, Any]:
+        """The snapshot's memo, which does not hold for its past."""
+        return self.snapshot.memo if self.columns is self.snapshot.columns else {}
+
     @cached_property
     def shapes(self) -> list[Shape]:
         return list(self.snapshot.shapes)

@@ -20,6 +20,8 @@ LOTS = 512
 RUNS_AT_ONCE = 512
 # Ranking this many entrants in every resample takes about a second.
 MAX_RESAMPLED_ENTRANTS = 40_000
+# Differences whose squares overflow are measured in this unit.
+HUGE = 2.0**400
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,7 @@ def paired(difference: Floats, weight: Floats | None, cluster: Ints | None, boun
     Differences with equal `cluster` are one observation; None makes each its own. The standard
     error is NaN below two observations, and where a difference is infinite.
     """
-    counts = np.diff(bounds)
+    counts, observed = np.diff(bounds), bounds
     total = counts.astype(np.float64) if weight is None else run_sums(weight, bounds)
     with np.errstate(invalid="ignore", over="ignore"):
         mean = ratio(run_sums(difference if weight is None else difference * weight, bounds), total)
@@ -46,14 +48,13 @@ def paired(difference: Floats, weight: Floats | None, cluster: Ints | None, boun
         if cluster is not None and len(cluster):
             sums = csr_array((residual, cluster, bounds), copy=True)
             sums.sum_duplicates()
-            residual, bounds = sums.data, sums.indptr
-        observations = np.diff(bounds)
-        norm = np.sqrt(run_sums(np.square(residual), bounds))
-        # The squares of huge scores overflow, and `hypot` forms none.
-        for run in np.flatnonzero(np.isinf(norm)):
-            norm[run] = np.hypot.reduce(residual[bounds[run] : bounds[run + 1]])
-        factor = np.sqrt(ratio(observations * 1.0, np.maximum(observations - 1.0, 0)))
-        return Paired(mean, ratio(norm * factor, total), observations)
+            residual, observed = sums.data, sums.indptr
+        observations = np.diff(observed)
+        squares = run_sums(np.square(residual, out=residual), observed)
+        se = ratio(np.sqrt(ratio(squares * observations, np.maximum(observations - 1.0, 0))), total)
+    if (overflowed := np.isinf(se)).any():
+        se[overflowed] = HUGE * paired(difference / HUGE, weight, cluster, bounds).se[overflowed]
+    return Paired(mean, se, observations)
 
 
 def lots(cluster: Ints) -> Ints:

@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 
 from app.scoring import cores
-from app.scoring.arrays import Ints, Rows, stable_order
+from app.scoring.arrays import Ints, Rows, spliced, stable_order
 from app.scoring.forms import Forecasts
 
 
@@ -73,30 +72,17 @@ class History:
             return History.join([self, other]).by_entrant()
         first = np.searchsorted(self.entrant, other.entrant).tolist()
         last = np.searchsorted(self.entrant, other.entrant, side="right").tolist()
-        cuts = [
-            start + int(self.event[start:end].searchsorted(event))
-            for start, end, event in zip(first, last, other.event.tolist(), strict=True)
-        ]
-
-        stretches = [slice(*ends) for ends in pairwise([0, *cuts, len(self)])]
-
-        def spliced(mine: Ints, theirs: Ints) -> Ints:
-            # Joining slices copies memory in bulk, several times faster than `np.insert`.
-            pieces = [mine] * (2 * len(cuts) + 1)
-            pieces[::2], pieces[1::2] = [mine[each] for each in stretches], theirs[:, None]
-            return np.concatenate(pieces)
-
-        old, new = self.forecasts, other.forecasts
-        *columns, form, start, width, values = cores.together(
-            lambda: spliced(self.entrant, other.entrant),
-            lambda: spliced(self.event, other.event),
-            lambda: spliced(self.made_at, other.made_at),
-            lambda: spliced(self.received_at, other.received_at),
-            lambda: spliced(old.form, new.form),
-            lambda: spliced(old.start, new.start + len(old.values)),
-            lambda: spliced(old.width, new.width),
-            lambda: np.concatenate([old.values, new.values]),
+        places = zip(first, last, other.event.tolist(), strict=True)
+        cuts = np.array([at + self.event[at:end].searchsorted(key) for at, end, key in places], int)
+        (entrant, event, made_at, received_at), forecasts = cores.together(
+            lambda: [
+                spliced(*pair, cuts) for pair in zip(self._columns, other._columns, strict=True)
+            ],
+            lambda: self.forecasts.spliced(other.forecasts, cuts),
             size=len(self),
         )
-        entrant, event, made_at, received_at = columns
-        return History(entrant, event, made_at, received_at, Forecasts(form, start, width, values))
+        return History(entrant, event, made_at, received_at, forecasts)
+
+    @property
+    def _columns(self) -> tuple[Ints, ...]:
+        return self.entrant, self.event, self.made_at, self.received_at

@@ -45,6 +45,9 @@ class Snapshot:
 
     `columns` and `base_rates` are indexed by event key; other keys hold zeros. `history` is
     standardised, and sorted by entrant, event and time.
+
+    `memo` holds work that a board has done on some of these events, by its type. The next snapshot
+    starts with it, unless one of these events has changed.
     """
 
     tournament: Tournament
@@ -57,12 +60,13 @@ class Snapshot:
     shapes: dict[Shape, int] = field(default_factory=lambda: {Shape("binary"): 0})
     classes: dict[Hashable, int] = field(default_factory=dict)
     clusters: dict[str, int] = field(default_factory=dict)
+    memo: dict[type, Any] = field(default_factory=dict)
 
     @property
     def bytes(self) -> int:
         """Roughly how much memory it holds."""
         objects = 800 * len(self.events) + 300 * len(self.entrants)
-        return objects + 41 * len(self.history) + self.history.forecasts.values.nbytes
+        return objects + 50 * len(self.history) + self.history.forecasts.values.nbytes
 
     def entrant_key(self, entrant: str) -> int | None:
         return next((key for key, known in self.entrants.items() if known.id == entrant), None)
@@ -108,9 +112,9 @@ class Snapshot:
             for event in events
         ]
 
-        kept = self.history
+        kept, memo = self.history, dict(self.memo)
         if not self.events.keys().isdisjoint(keys.tolist()):
-            kept = kept[~np.isin(kept.event, keys, kind="table")]
+            kept, memo = kept[~np.isin(kept.event, keys, kind="table")], {}
             if len(kept.forecasts.values) > 2 * kept.forecasts.width.sum():
                 kept = replace(kept, forecasts=kept.forecasts.compact())
         history = history.by_entrant()
@@ -134,6 +138,7 @@ class Snapshot:
             shapes,
             classes,
             clusters,
+            memo,
         )
 
 

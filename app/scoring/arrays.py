@@ -1,6 +1,7 @@
 """Array types, and the few operations on runs and groups that every layer needs."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -24,6 +25,18 @@ def ranges(starts: Ints, widths: Ints) -> Ints:
     [10, 11, 3, 4, 5]
     """
     return np.repeat(starts - starts_of(widths), widths) + np.arange(widths.sum())
+
+
+def spliced(old: NDArray[Any], new: NDArray[Any], cuts: Ints) -> NDArray[Any]:
+    """Return `np.insert(old, cuts, new)` for a few ascending cuts, several times faster.
+
+    >>> spliced(np.array([1, 2, 3]), np.array([8, 9]), np.array([1, 3])).tolist()
+    [1, 8, 2, 3, 9]
+    """
+    pieces = [old] * (2 * len(cuts) + 1)
+    pieces[::2] = [old[start:end] for start, end in pairwise([0, *cuts.tolist(), len(old)])]
+    pieces[1::2] = new[:, None]
+    return np.concatenate(pieces)
 
 
 def opens_run(*columns: NDArray[Any]) -> Bools:

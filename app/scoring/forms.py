@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from app.scoring.arrays import Bools, Floats, Ints, Rows, groups, ranges, starts_of
+from app.scoring.arrays import Bools, Floats, Ints, Rows, groups, ranges, spliced, starts_of
 
 Kind = Literal["binary", "categorical", "numeric"]
 
@@ -131,6 +131,15 @@ class Forecasts:
 
     def numbers(self, row: int) -> Floats:
         return self.values[self.start[row] : self.start[row] + self.width[row]]
+
+    def spliced(self, new: "Forecasts", cuts: Ints) -> "Forecasts":
+        """Insert each new forecast before the row that its cut names."""
+        return Forecasts(
+            spliced(self.form, new.form, cuts),
+            spliced(self.start, new.start + len(self.values), cuts),
+            spliced(self.width, new.width, cuts),
+            np.concatenate([self.values, new.values]),
+        )
 
     def compact(self) -> "Forecasts":
         """Return the same forecasts with their numbers end to end, and no others."""
