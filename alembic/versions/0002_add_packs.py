@@ -1,4 +1,7 @@
-"""Add packs: a resolved event's bundles in one derived row."""
+"""Add packs: a resolved event's bundles in one derived row.
+
+From this schema on, a bundle of quantiles may also hold its levels just once.
+"""
 
 import sqlalchemy as sa
 from alembic import op

@@ -15,6 +15,7 @@ from app.files.wording import counted, quoted
 from app.model.batch import Batch, Part
 from app.model.errors import Problem
 from app.model.times import UNTIMED
+from app.scoring import cores
 from app.scoring.arrays import Bools, Floats, Ints, Rows, opens_run, starts_of
 from app.scoring.forms import Forecasts, Form
 
@@ -40,9 +41,7 @@ def gather(reader: Reader, form: Form, cells: Cells, named: Named, made_at: Ints
     keep = ~blank & reader.good[:, None]
     if form == Form.QUANTILES and reader.layout.item is None and keep.size and keep.all():
         starts: Ints = np.arange(0, cells.values.size, shape[1], dtype=np.int32)
-        numbers = np.empty((shape[0], 2 * shape[1]))
-        numbers[:, : shape[1]], numbers[:, shape[1] :] = cells.levels, cells.values
-        forecasts = Forecasts.dense(form, numbers)
+        forecasts = Forecasts.dense(form, _beside_levels(cells))
     else:
         entries = _entries(reader, form, cells, named, made_at, keep.ravel())
         opens = np.flatnonzero(opens_run(entries.forecast))
@@ -67,6 +66,16 @@ def gather(reader: Reader, form: Form, cells: Cells, named: Named, made_at: Ints
         place=_Place(reader.places, _columns(reader), row, column),
         labels=cells.labels,
     )
+
+
+def _beside_levels(cells: Cells) -> Floats:
+    numbers = np.empty((len(cells.values), 2, len(cells.levels)))
+
+    def fill(rows: slice) -> None:
+        numbers[rows, 0], numbers[rows, 1] = cells.levels, cells.values[rows]
+
+    cores.in_parts(fill, len(numbers), size=numbers.size)
+    return numbers.reshape(len(numbers), -1)
 
 
 def _entries(

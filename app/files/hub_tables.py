@@ -68,9 +68,15 @@ def header_of(data: bytes) -> bytes:
 
 
 def columns_of(data: bytes, name: str) -> list[str]:
-    header = header_of(data)
-    frame = read_together({0: header}, name)
-    return (read_frame(data, name, 0) if frame is None else frame).columns
+    if names := _tidy_names(header_of(data)):
+        return _with_partitions(pl.DataFrame(schema=names), name).columns
+    return read_frame(data, name, 0).columns
+
+
+def _tidy_names(header: bytes) -> list[str]:
+    """Return a header's names if it is just as the hubverse asks, and otherwise none."""
+    names = _NAME.findall(header.decode()) if _TIDY_HEADER.fullmatch(header) else []
+    return names if set(names) & set(VALUES) and len(set(names)) == len(names) else []
 
 
 def read_together(files: Mapping[int, bytes], name: str) -> pl.DataFrame | None:
@@ -79,29 +85,27 @@ def read_together(files: Mapping[int, bytes], name: str) -> pl.DataFrame | None:
     Return None unless they are just as the hubverse asks, with a row on each line.
     """
     header = header_of(next(iter(files.values())))
-    if not _TIDY_HEADER.fullmatch(header):
-        return None
-    names = _NAME.findall(header.decode())
-    if not set(names) & set(VALUES) or len(set(names)) < len(names):
+    if not (names := _tidy_names(header)):
         return None
     texts = [data if data.endswith(b"\n") else data + b"\n" for data in files.values()]
     heights = [np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n")) - 1 for text in texts]
-    frame = _parse(texts, dict.fromkeys(set(names) & set(VALUES), pl.Float64))
-    frame = _parse(texts, {}) if frame is None else frame
+    joined = b"".join([header, *(memoryview(text)[len(header) :] for text in texts)])
+    frame = _parse(joined, dict.fromkeys(set(names) & set(VALUES), pl.Float64))
+    frame = _parse(joined, {}) if frame is None else frame
     if frame is None or len(frame) != sum(heights):
         return None
     # polars fills out a short line with nulls, and says nothing.
-    commas = (len(names) - 1) * (len(frame) + len(texts))
-    if frame[names[-1]].has_nulls() and sum(text.count(b",") for text in texts) != commas:
+    commas = (len(names) - 1) * (len(frame) + 1)
+    if frame[names[-1]].has_nulls() and joined.count(b",") != commas:
         return None
     file = np.repeat(np.array(list(files), dtype=np.uint32), heights)
     line = np.concatenate([np.arange(2, height + 2, dtype=np.uint32) for height in heights])
     return _with_partitions(frame.hstack([pl.Series(FILE, file), pl.Series(LINE, line)]), name)
 
 
-def _parse(texts: list[bytes], types: Mapping[str, type[pl.DataType]]) -> pl.DataFrame | None:
+def _parse(text: bytes, types: Mapping[str, type[pl.DataType]]) -> pl.DataFrame | None:
     try:
-        return pl.scan_csv(texts, infer_schema=False, schema_overrides=types).collect()
+        return pl.read_csv(text, infer_schema=False, schema_overrides=types)
     except pl.exceptions.PolarsError:
         return None
 

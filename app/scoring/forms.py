@@ -108,6 +108,7 @@ class Forecasts:
 
     @classmethod
     def join(cls, parts: Sequence["Forecasts"]) -> "Forecasts":
+        parts = [part for part in parts if len(part)]
         if len(parts) <= 1:
             return parts[0] if parts else cls.of([])
         shifts = starts_of(np.array([len(part.values) for part in parts]))
@@ -143,6 +144,8 @@ class Forecasts:
 
     def compact(self) -> "Forecasts":
         """Return the same forecasts with their numbers end to end, and no others."""
+        if len(self.values) == self.width.sum() and (self.start == starts_of(self.width)).all():
+            return self
         if len(self) and self.width.min() == self.width.max():
             values = self._matrix(self.start, int(self.width[0])).ravel()
         else:

@@ -1,8 +1,8 @@
 """Inserting any number of rows, each database's fastest way."""
 
-import json
 from collections.abc import Sequence
 
+from pydantic_core import to_json
 from sqlalchemy import JSON, Table
 
 from app.store.database import Connection, driver_of, is_postgres
@@ -40,4 +40,4 @@ def insert(connection: Connection, table: Table, names: Sequence[str], rows: Seq
 
 
 def json_text(value: object) -> str | None:
-    return json.dumps(value) if value else None
+    return to_json(value).decode() if value else None

@@ -4,7 +4,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
@@ -23,6 +23,8 @@ T = TypeVar("T")
 # Of a worker's connections to PostgreSQL, so many may be taken by submissions and so many by other
 # writes. Writes that queue behind an import then leave room for submissions, and both for reads.
 SUBMITTERS, OTHER_WRITERS = 6, 4
+# After a write this long, copying SQLite's log into its file would keep the reply waiting.
+LONG_WRITE_SECONDS = 0.1
 
 
 class Database:
@@ -36,8 +38,10 @@ class Database:
         self._writers = _Turns(1 if on_file else OTHER_WRITERS)
         self._submitters = self._writers if on_file else _Turns(SUBMITTERS)
         self._waiting: deque[tuple[Callable[[Connection], Any], Future[Any]]] = deque()
+        self._afterwards = ThreadPoolExecutor(1, "checkpoints")
 
     def close(self) -> None:
+        self._afterwards.shutdown()
         self.engine.dispose()
 
     def check(self) -> None:
@@ -132,11 +136,20 @@ class Database:
                 _begin_sqlite(driver, left, round(1000 * self._wait_seconds))
             else:
                 _begin_postgres(driver, left)
+            began = time.monotonic()
             yield connection
-            if self.path:
+            if not self.path:
+                _commit_postgres(driver)
+            elif time.monotonic() - began < LONG_WRITE_SECONDS:
                 driver.execute("COMMIT")
             else:
-                _commit_postgres(driver)
+                _commit_to_log_alone(driver)
+                self._afterwards.submit(self._checkpoint)
+
+    def _checkpoint(self) -> None:
+        """Copy SQLite's log into its file. If this fails, a later commit does it."""
+        with self.connect() as connection:
+            connection.exec_driver_sql("PRAGMA wal_checkpoint(PASSIVE)").all()
 
 
 class _Turns:
@@ -206,6 +219,16 @@ def _begin_sqlite(driver: Any, milliseconds: int, usual: int) -> None:
         driver.execute("BEGIN IMMEDIATE")
     finally:
         driver.execute(f"PRAGMA busy_timeout = {usual}")
+
+
+def _commit_to_log_alone(driver: Any) -> None:
+    """Commit durably, without the checkpoint that SQLite would go on to make."""
+    (usual,) = driver.execute("PRAGMA wal_autocheckpoint").fetchone()
+    driver.execute("PRAGMA wal_autocheckpoint = 0")
+    try:
+        driver.execute("COMMIT")
+    finally:
+        driver.execute(f"PRAGMA wal_autocheckpoint = {usual}")
 
 
 def _begin_postgres(driver: Any, milliseconds: int) -> None:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import psycopg
+from pydantic_core import from_json
 from sqlalchemy import URL, Engine, create_engine, event, exc, make_url
 
 from app.model.errors import Invalid
@@ -55,6 +56,7 @@ def _sqlite(path: Path, wait_seconds: float) -> Engine:
         URL.create("sqlite", database=str(path)),
         creator=connect,
         hide_parameters=True,
+        json_deserializer=from_json,
         pool_size=64,
         max_overflow=-1,
         pool_use_lifo=True,
@@ -80,6 +82,7 @@ def _postgres(address: URL, wait_seconds: float) -> Engine:
         connect_args={"prepare_threshold": None, "client_encoding": "utf8"},
         isolation_level="AUTOCOMMIT",
         hide_parameters=True,
+        json_deserializer=from_json,
         pool_size=POSTGRES_CONNECTIONS,
         max_overflow=0,
         pool_timeout=wait_seconds,
