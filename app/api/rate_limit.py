@@ -5,8 +5,6 @@ import time
 from collections import OrderedDict
 from contextlib import suppress
 
-from fastapi.concurrency import run_in_threadpool
-
 from app.api.lanes import Lane
 from app.model.errors import Unauthenticated
 from app.service.access import Caller, digest, identify, is_admin
@@ -59,8 +57,7 @@ class RateLimit:
         if is_admin(self._service, caller):
             return True
         with suppress(Unauthenticated):
-            async with self._lookups.turn():
-                await run_in_threadpool(identify, self._service, caller)
+            await self._lookups.run(lambda: identify(self._service, caller))
             return True
         return False
 

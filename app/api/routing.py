@@ -2,7 +2,8 @@
 
 import difflib
 from collections.abc import Callable, Coroutine
-from functools import cached_property
+from functools import cached_property, partial
+from io import BytesIO
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any, get_origin
 
@@ -33,8 +34,8 @@ class Route(APIRoute):
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         async def run(request: Request, arguments: dict[str, Any], lane: LaneName) -> Response:
-            async with request.app.state.lanes[lane].turn():
-                response: Response | None = await run_in_threadpool(self.endpoint, **arguments)
+            work = partial(self.endpoint, **arguments)
+            response: Response | None = await request.app.state.lanes[lane].run(work)
             return response or Response(status_code=204)
 
         async def answer(request: Request) -> Response:
@@ -43,7 +44,8 @@ class Route(APIRoute):
                 return await run(
                     request, arguments, "reads" if request.method == "GET" else "writes"
                 )
-            with SpooledTemporaryFile(LIMITS.body_bytes) as body:
+            upload = self._lane == "uploads"
+            with SpooledTemporaryFile(LIMITS.body_bytes) if upload else BytesIO() as body:
                 request.state.body = await self._receive(request, body)
                 return await run(request, arguments, self._lane)
 
@@ -54,8 +56,9 @@ class Route(APIRoute):
                 # Whoever may not read a tournament hears that first, whatever else is wrong.
                 if tournament := request.path_params.get("tournament"):
                     service, caller = request.app.state.service, Caller(token_of(request))
-                    async with request.app.state.lanes["reads"].turn():
-                        await run_in_threadpool(enter, service, caller, tournament)
+                    await request.app.state.lanes["reads"].run(
+                        partial(enter, service, caller, tournament)
+                    )
                 raise
 
         return handle

@@ -110,11 +110,13 @@ class Database:
         answers: dict[Future[Any], Any] = {}
         try:
             with self._transaction(deadline) as connection:
-                for _ in range(len(self._waiting)):
+                for _ in range(count := len(self._waiting)):
                     work, result = self._waiting.popleft()
                     if result.set_running_or_notify_cancel():
                         answers[result] = None
-                        answers[result] = _attempt(connection, work)
+                        answers[result] = (
+                            _attempt(connection, work) if count > 1 else work(connection)
+                        )
         except Exception as error:
             for result in answers:
                 result.set_exception(error)
