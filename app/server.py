@@ -1,8 +1,10 @@
 """The whole application, put together and served."""
 
+import ctypes
 import gc
 import multiprocessing
 import os
+import platform
 import signal
 import socket
 import threading
@@ -39,11 +41,15 @@ Every score is a loss, so lower is better. Send a token as `Authorization: Beare
 SHUTDOWN_SECONDS = 30
 # Longer than proxies keep an idle connection, so that none is closed just as it is reused.
 KEEP_ALIVE_SECONDS = 75
+M_ARENA_MAX = -8  # From glibc's malloc.h.
 
 
 def create_app(settings: Settings | None = None) -> FastAPI:
     """Build the application on a database that is already migrated."""
     settings = settings or Settings()
+    if platform.libc_ver()[0] == "glibc":
+        # With an arena for each thread, every thread would hold on to the arrays that it freed.
+        ctypes.CDLL(None).mallopt(M_ARENA_MAX, 1)
     service = open_service(settings)
 
     @asynccontextmanager

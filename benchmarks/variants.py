@@ -1,9 +1,10 @@
 """Other rules, rankings, filters and sizes, each beside our own default fresh board."""
 
 import tempfile
+from functools import partial
 from pathlib import Path
 
-from benchmarks.harness import Result, best_of, main, megabytes, serving, timed
+from benchmarks.harness import Result, main, megabytes, serving, timed
 from benchmarks.hub_season import write_hub
 from benchmarks.seasons import BinarySeason, HubSeason, season
 
@@ -46,9 +47,10 @@ def measure(size, seed):
             unfolding = BinarySeason(client, table, REPEATS * len(queries))
         figures = {"import": timed(unfolding.load)[0]}
         client.get("/leaderboard")
-        for query in queries:
-            path = f"/leaderboard?{query}"
-            figures[query], _ = best_of(lambda path=path: unfolding.fresh(path), REPEATS)
+        # They take turns, to share any noise.
+        for query in queries * REPEATS:
+            seconds, _ = timed(partial(unfolding.fresh, f"/leaderboard?{query}"))
+            figures[query] = min(seconds, figures.get(query, seconds))
         return figures | {"megabytes": megabytes(server, "VmHWM")}
 
 

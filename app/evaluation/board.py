@@ -31,10 +31,10 @@ def board_table(season: Season, parameters: BoardParameters) -> ScoreTable:
 def board(season: Season, parameters: BoardParameters) -> Board:
     table = board_table(season, parameters)
     cells, snapshot = table.cells, season.state.snapshot
-    own_fields, comparison, (placed, low, high, range_notes) = cores.together(
-        lambda: details(table),
-        lambda: _against_reference(table, reference_of(snapshot.tournament, parameters)),
+    (placed, low, high, range_notes), comparison, own_fields = cores.together(
         lambda: _placed(table, parameters),
+        lambda: _against_reference(table, reference_of(snapshot.tournament, parameters)),
+        lambda: details(table),
         size=len(cells.event),
     )
     names = [snapshot.entrants[key].name for key in table.keys.tolist()]

@@ -7,41 +7,51 @@ import numpy as np
 from app.evaluation.benchmarks import GRID
 from app.evaluation.selection import State
 from app.evaluation.timing import Spans
+from app.scoring import cores
 from app.scoring.arrays import Floats, Ints, bounds_of, closes_run, groups, opens_run, stable_order
 from app.scoring.forms import Forecasts, Form, Shape
 from app.scoring.pairs import Block, Pairs
 from app.scoring.rules import Rule
 
+# Medians are taken over about this many forecasts at a time, which stay in the processor's cache.
+AT_ONCE = 50_000
+
 
 def crowd_spans(state: State, spans: Spans, rule: Rule, *, log1p: bool) -> Spans:
     """Return the crowd's forecasts: medians by category (rescaled to sum to 1) or by level."""
-    events, begins, ends, parts = [], [], [], []
-    for rows in groups(state.columns["shape"][spans.event]):
-        rows = rows[stable_order(spans.event[rows])]
-        event = spans.event[rows]
-        shape = state.shapes[state.columns["shape"][event[0]]]
-        pairs = state.pairs(spans.forecasts[rows], event, log1p=log1p)
-        form, numbers = _comparable(pairs, shape, rule)
-        if spans.begin is None or spans.end is None:
-            event, medians = _medians(event, numbers)
-        else:
-            event, begin, end, medians = _running_medians(
-                event, spans.begin[rows], spans.end[rows], numbers
-            )
-            begins.append(begin)
-            ends.append(end)
-        if shape.kind == "categorical":
-            medians[~medians.any(axis=1)] = 1
-            medians /= medians.sum(axis=1, keepdims=True)
-        elif shape.kind == "numeric" and log1p:
-            medians = np.expm1(medians)
-        events.append(event)
-        parts.append(Forecasts.dense(form, medians))
-    if not parts:
+    if not len(spans.event):
         return spans
-    event = np.concatenate(events)
-    times = [np.concatenate(time) for time in (begins, ends) if time]
-    return Spans(np.zeros_like(event), event, Forecasts.join(parts), *times)[stable_order(event)]
+    shape = state.columns["shape"]
+    part = np.cumsum(np.bincount(spans.event, minlength=len(shape))) // AT_ONCE
+    batch = np.unique(part * len(state.shapes) + shape, return_inverse=True)[1]
+    parts = cores.each(
+        lambda rows: _of_one_shape(
+            state, spans[rows[stable_order(spans.event[rows])]], rule, log1p
+        ),
+        groups(batch.take(spans.event)),
+        size=len(spans.event),
+    )
+    event, *times = map(np.concatenate, zip(*(columns for columns, _ in parts), strict=True))
+    forecasts = Forecasts.join([forecasts for _, forecasts in parts])
+    return Spans(np.zeros_like(event), event, forecasts, *times)[stable_order(event)]
+
+
+def _of_one_shape(
+    state: State, spans: Spans, rule: Rule, log1p: bool
+) -> tuple[list[Ints], Forecasts]:
+    """Return the crowd's events, with any times, and its forecasts, from spans sorted by event."""
+    shape = state.shapes[state.columns["shape"][spans.event[0]]]
+    form, numbers = _comparable(state.pairs(spans.forecasts, spans.event, log1p=log1p), shape, rule)
+    if spans.begin is None or spans.end is None:
+        columns, medians = _medians(spans.event, numbers)
+    else:
+        columns, medians = _running_medians(spans.event, spans.begin, spans.end, numbers)
+    if shape.kind == "categorical":
+        medians[~medians.any(axis=1)] = 1
+        medians /= medians.sum(axis=1, keepdims=True)
+    elif shape.kind == "numeric" and log1p:
+        medians = np.expm1(medians)
+    return columns, Forecasts.dense(form, medians)
 
 
 def _comparable(pairs: Pairs, shape: Shape, rule: Rule) -> tuple[Form, Floats]:
@@ -57,7 +67,7 @@ def _comparable(pairs: Pairs, shape: Shape, rule: Rule) -> tuple[Form, Floats]:
     return form, pairs.map(methodcaller("quantiles", levels), len(levels))
 
 
-def _medians(event: Ints, numbers: Floats) -> tuple[Ints, Floats]:
+def _medians(event: Ints, numbers: Floats) -> tuple[list[Ints], Floats]:
     bounds = bounds_of(opens_run(event))
     sizes = np.diff(bounds)
     medians = np.empty((len(sizes), numbers.shape[1]))
@@ -65,12 +75,12 @@ def _medians(event: Ints, numbers: Floats) -> tuple[Ints, Floats]:
         size = sizes[alike[0]]
         ordered = np.sort(numbers[bounds[alike, None] + np.arange(size)], axis=1)
         medians[alike] = (ordered[:, (size - 1) // 2] + ordered[:, size // 2]) / 2
-    return event[bounds[:-1]], medians
+    return [event[bounds[:-1]]], medians
 
 
 def _running_medians(
     event: Ints, begin: Ints, end: Ints, numbers: Floats
-) -> tuple[Ints, Ints, Ints, Floats]:
+) -> tuple[list[Ints], Floats]:
     """Return the spans between changes, with the median of the forecasts standing in each."""
     # Each span is two changes: its forecast joins, and later leaves.
     time, span = np.concatenate([begin, end]), np.tile(np.arange(len(event)), 2)
@@ -90,7 +100,7 @@ def _running_medians(
         rank[by_value] = np.arange(len(event)) - first
         found = _kth_standing(rank[span], sign, 2 * offset, np.tile(moments + 1, 2), middle)
         medians[:, column] = values[by_value[offset + found]].reshape(2, -1).mean(axis=0)
-    return event[span[moments]], time[moments], time[moments + 1], medians
+    return [event[span[moments]], time[moments], time[moments + 1]], medians
 
 
 def _kth_standing(rank: Ints, sign: Ints, low: Ints, high: Ints, k: Ints) -> Ints:
@@ -99,17 +109,17 @@ def _kth_standing(rank: Ints, sign: Ints, low: Ints, high: Ints, k: Ints) -> Int
     This walks a wavelet matrix: it settles one bit of every answer in each pass, and then moves
     the changes whose rank has that bit clear to the front.
     """
-    found = np.zeros_like(k)
+    found, places = np.zeros_like(k), np.arange(len(rank) + 1)
     for bit in reversed(range(int(rank.max()).bit_length())):
         clear = (rank >> bit) & 1 == 0
         passed, standing = np.append(0, np.cumsum(clear)), np.append(0, np.cumsum(sign * clear))
-        smaller = standing[high] - standing[low]
+        smaller = standing.take(high) - standing.take(low)
         is_set = k >= smaller
         found = 2 * found + is_set
         k = k - smaller * is_set
-        low, high = (
-            np.where(is_set, passed[-1] + at - passed[at], passed[at]) for at in (low, high)
-        )
-        order = np.argsort(~clear, kind="stable")
-        rank, sign = rank[order], sign[order]
+        # Where each place moves to if the bit is clear, and then the same if it is set.
+        moved, half = np.append(passed, passed[-1] + places - passed), is_set * len(places)
+        low, high = moved.take(low + half), moved.take(high + half)
+        order = np.append(np.flatnonzero(clear), np.flatnonzero(~clear))
+        rank, sign = rank.take(order), sign.take(order)
     return found

@@ -5,6 +5,8 @@ Each takes finite cells and `field`, which marks the rows that others are measur
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
+from operator import matmul
 from typing import Any
 
 import numpy as np
@@ -15,6 +17,7 @@ from app.evaluation.cells import Cells
 from app.model.errors import Invalid
 from app.model.limits import LIMITS, past
 from app.model.parameters import RankingName
+from app.scoring import cores
 from app.scoring.arrays import Bools, Floats, Ints, groups, ratio
 
 BLOCK_CELLS = 4_000_000
@@ -88,7 +91,9 @@ def pairwise(cells: Cells, field: Bools) -> Ranked:
     mine, theirs = (np.nan_to_num(ratio(share, total)) for total in (totals, totals.T))
     terms = np.empty(len(loss))
     for rows, at, (losses, answers) in _blocks(cells, loss, ones):
-        terms[rows] = loss[rows] * (mine @ answers).take(at) - (theirs @ losses).take(at)
+        products = partial(matmul, mine, answers), partial(matmul, theirs, losses)
+        own, others = (each.take(at) for each in cores.together(*products, size=len(at)))
+        terms[rows] = loss[rows] * own - others
     apart = _apart(shared, field, cells)
     return Ranked(np.exp(log_skill), cells, terms, log_skill - cells.sums(terms), apart=apart)
 

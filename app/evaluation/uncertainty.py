@@ -75,7 +75,7 @@ def reweighted_sums(terms: Floats, lot: Ints, count: int, bounds: Ints) -> Float
         )
         sums[:, first : first + runs] = weights @ by_lot.toarray().T
 
-    cores.each(add_up, range(0, len(bounds) - 1, RUNS_AT_ONCE), size=sums.size)
+    cores.each(add_up, range(0, len(bounds) - 1, RUNS_AT_ONCE), size=len(terms))
     return sums
 
 

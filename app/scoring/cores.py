@@ -1,9 +1,12 @@
 """Array work shared with a second core. NumPy lets go of Python's lock while it computes."""
 
+from collections import deque
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from contextvars import copy_context
 from functools import partial
+from threading import Lock
 from typing import Any, TypeVar
 
 S = TypeVar("S")
@@ -14,7 +17,25 @@ Task = Callable[[], T]
 WORTH_SHARING = 100_000
 MOST_PARTS = 8
 
-_SPARE = ThreadPoolExecutor(1, "spare-core")
+
+class _Offer:
+    """A task that the first thread to come does."""
+
+    def __init__(self, task: Task[Any]) -> None:
+        self._task, self._context = task, copy_context()  # The context carries `np.errstate`.
+        self._taken = Lock()
+        self.result: Future[Any] = Future()
+
+    def take(self) -> None:
+        if self._taken.acquire(blocking=False):
+            try:
+                self.result.set_result(self._context.run(self._task))
+            except Exception as error:
+                self.result.set_exception(error)
+
+
+_offered: deque[_Offer] = deque()
+_spare = ThreadPoolExecutor(1, "spare-core")
 
 
 def together(*tasks: Task[Any], size: int) -> list[Any]:
@@ -25,16 +46,19 @@ def together(*tasks: Task[Any], size: int) -> list[Any]:
     """
     if size < WORTH_SHARING or len(tasks) < 2:
         return [task() for task in tasks]
-    # The context carries `np.errstate`.
-    offered = [_SPARE.submit(copy_context().run, task) for task in tasks[:0:-1]]
-    try:
-        results = [tasks[0]()]
-        for task, offer in zip(tasks[1:], reversed(offered), strict=True):
-            results.append(task() if offer.cancel() else offer.result())
-        return results
-    finally:
-        for offer in offered:
-            offer.cancel()
+    offers = [_Offer(task) for task in tasks]
+    _offered.extend(offers[1:])
+    _spare.submit(_help, lambda: False)
+    for offer in offers:
+        offer.take()
+    _help(lambda: all(offer.result.done() for offer in offers))
+    return [offer.result.result() for offer in offers]
+
+
+def _help(enough: Callable[[], bool]) -> None:
+    with suppress(IndexError):
+        while not enough():
+            _offered.pop().take()
 
 
 def each(work: Callable[[S], T], items: Iterable[S], *, size: int) -> list[T]:
