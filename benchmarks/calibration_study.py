@@ -12,7 +12,7 @@ from app.evaluation.reports.comparison import comparison
 from app.evaluation.reports.diagnostics import diagnostics
 from app.evaluation.reports.recalibration import recalibration
 from app.evaluation.reports.repairs import FITS
-from app.evaluation.score_table import Season
+from app.evaluation.season import Season
 from app.files.upload import read_upload
 from app.model.import_options import ImportOptions
 from app.model.parameters import BoardParameters

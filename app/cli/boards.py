@@ -7,8 +7,8 @@ from pydantic import Field
 
 from app.cli.messages import with_flags
 from app.cli.output import write_line, write_table
-from app.files.wording import counted
 from app.model.fields import Id, Strict
+from app.model.wording import counted
 
 # In order of importance, since a narrow terminal loses the last ones.
 COLUMNS = (

@@ -11,7 +11,8 @@ from app.cli.messages import progress, with_flags
 from app.cli.output import Output, write_data, write_line, write_table
 from app.cli.seasons import season_of
 from app.evaluation.reports.diagnostics import diagnostics
-from app.evaluation.score_table import Season, score_table
+from app.evaluation.score_table import score_table
+from app.evaluation.season import Season
 from app.evaluation.variations import tag_values
 from app.files.formats import read_table
 from app.files.layout import Header, wanted_names

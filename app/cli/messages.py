@@ -5,8 +5,8 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from app.files.wording import printable
 from app.model.errors import Problem
+from app.model.wording import printable
 
 MOST_SKIPPED = 10
 

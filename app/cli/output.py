@@ -8,9 +8,9 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from app.files.wording import printable
 from app.model.fields import Strict
 from app.model.output import Infinity, as_csv, as_json
+from app.model.wording import printable
 
 Format = Literal["table", "json", "csv"]
 Rows = Sequence[Mapping[str, Any]]

@@ -5,8 +5,8 @@ from typing import Any
 
 from app.cli.messages import say_notes, with_flags
 from app.cli.output import Output, write_data, write_line
-from app.files.wording import counted
 from app.model.errors import Problem
+from app.model.wording import counted
 
 IMPORTED = ("entrants", "events", "forecasts", "resolutions")
 

@@ -9,7 +9,7 @@ from app.cli.messages import progress
 from app.cli.output import Output, write_data
 from app.cli.seasons import season_of
 from app.evaluation.board import board
-from app.evaluation.score_table import Season
+from app.evaluation.season import Season
 from app.evaluation.variations import group_board, tag_values
 from app.model.board import Board
 from app.model.errors import Invalid

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from app.cli.messages import progress, say_notes
-from app.evaluation.score_table import Season
+from app.evaluation.season import Season
 from app.files.upload import read_upload
 from app.model.import_options import ImportOptions
 from app.model.parameters import Scope

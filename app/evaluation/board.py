@@ -9,7 +9,8 @@ from scipy.special import stdtrit
 from app.evaluation.details import details
 from app.evaluation.notes import Columns, board_notes, row_notes
 from app.evaluation.ranks import TIE, Places, places, rank_ranges, reference_of
-from app.evaluation.score_table import ScoreTable, Season, score_table
+from app.evaluation.score_table import ScoreTable, score_table
+from app.evaluation.season import Season
 from app.evaluation.uncertainty import MIN_OBSERVATIONS, paired
 from app.model.board import Board, LeftOut, Row
 from app.model.errors import Invalid

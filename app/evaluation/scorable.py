@@ -1,20 +1,62 @@
 """Which rule scores a board, which events it fits, and the notes on what it cannot score."""
 
+from typing import NamedTuple
+
 import numpy as np
 
+from app.evaluation.season import Season
 from app.evaluation.selection import State
 from app.evaluation.timing import Spans
 from app.model.errors import Invalid
 from app.model.parameters import Scope
+from app.model.times import NEVER
 from app.scoring.arrays import Bools, Floats
 from app.scoring.rules import RULES, Options, Rule, natural_rule
 
 
-def choose_rule(state: State, scope: Scope, events: Bools, options: Options) -> Rule:
+class Choice(NamedTuple):
+    """`members` marks the events that make up the classes, and `covered` those on the board."""
+
+    rule: Rule
+    members: Bools
+    covered: Bools
+    notes: list[str]
+
+
+def choose(season: Season, scope: Scope, chosen: Bools, options: Options) -> Choice:
+    """Settle the rule, and which of the chosen events it scores."""
+    state, members = season.state, season.forecast
+    covered = chosen & members & (state.kind == scope.kind) if scope.kind else chosen & members
+    rule = _rule(state, scope, covered, options)
+    covered &= _fitting(state, rule, options)
+    hidden, numeric = state.marked(state.hidden), state.kind == "numeric"
+    notes = _events_note(state, hidden, "they have been reopened and are secret again")
+    if scope.transform == "log1p":
+        members = members & ~(numeric & (state.outcome < 0))
+        notes += _events_note(state, covered & ~members, "a negative outcome has no log1p")
+        covered &= members
+    if rule.name == "overall":
+        unscaled = covered & numeric & np.isnan(state.columns["scale"])
+        notes += _events_note(state, unscaled, "overall needs a numeric event's scale")
+        covered &= ~unscaled
+    return Choice(rule, members, covered, notes)
+
+
+def caveats(season: Season, scope: Scope, covered: Bools) -> list[str]:
+    closes_at, notes = season.state.columns["closes_at"], []
+    early = (season.state.cutoff < closes_at) & (closes_at != NEVER)
+    if season.timing == "last" and (covered & early).any():
+        notes.append("Some events resolved before their close, where timing=last rewards a lie.")
+    if scope.floor is not None and covered.any():
+        notes.append(f"Probabilities below the floor of {scope.floor:g} are scored as the floor.")
+    return notes
+
+
+def _rule(state: State, scope: Scope, events: Bools, options: Options) -> Rule:
     """Return the rule that was asked for, or a default that can score some of these events."""
     tournament = state.snapshot.tournament
     rule = RULES[scope.rule or tournament.rule or tournament.first_rule or "brier"]
-    if not scope.rule and events.any() and not (events & fitting(state, rule, options)).any():
+    if not scope.rule and events.any() and not (events & _fitting(state, rule, options)).any():
         rule = RULES[natural_rule(state.shapes[state.columns["shape"][events.argmax()]])]
     for name, value, applies in (
         ("floor", scope.floor, rule.name == "log"),
@@ -26,7 +68,7 @@ def choose_rule(state: State, scope: Scope, events: Bools, options: Options) -> 
     return rule
 
 
-def fitting(state: State, rule: Rule, options: Options) -> Bools:
+def _fitting(state: State, rule: Rule, options: Options) -> Bools:
     fits: Bools = np.take(
         [rule.fits(each, options) for each in state.shapes], state.columns["shape"]
     )
@@ -43,7 +85,7 @@ def factors(state: State, covered: Bools, rule: Rule) -> Floats | None:
     return 1 / (1.0 + categorical) if mixed and rule.name == "brier" else None
 
 
-def events_note(state: State, events: Bools, cause: str) -> list[str]:
+def _events_note(state: State, events: Bools, cause: str) -> list[str]:
     keys = np.flatnonzero(events).tolist()
     ids = [state.snapshot.events[key].id for key in keys[:5]]
     return [f"Events left out, since {cause}: {_some(ids, len(keys))}."] if keys else []

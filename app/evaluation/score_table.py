@@ -12,12 +12,11 @@ from app.evaluation.benchmarks import Benchmarks, benchmarks
 from app.evaluation.cells import Cells
 from app.evaluation.crowd import crowd_spans
 from app.evaluation.record import Record
-from app.evaluation.selection import State, chosen_events, state_of
-from app.evaluation.timing import Clock, Spans, counted_spans
+from app.evaluation.season import Season
+from app.evaluation.selection import State, chosen_events
+from app.evaluation.timing import Clock, Spans
 from app.model.fields import BASE_RATE, CROWD, RUNNING_BASE_RATE
-from app.model.parameters import Scope, Timing
-from app.model.snapshot import Snapshot
-from app.model.times import NEVER
+from app.model.parameters import Scope
 from app.scoring import cores
 from app.scoring.arrays import Bools, Floats, Ints, bounds_of, opens_run, ratio, run_sums
 from app.scoring.forms import Forecasts
@@ -28,27 +27,6 @@ from app.scoring.rules import Options, Rule
 # bounds the memory, and lets two cores share the work.
 Strip = tuple[Cells, Forecasts]
 STRIP_CELLS = 262_144
-
-
-@dataclass(frozen=True)
-class Season:
-    """A tournament under one `as_of` and one timing. Tables with any rule or filter share it."""
-
-    state: State
-    timing: Timing
-    spans: Spans
-    clock: Clock
-
-    @classmethod
-    def of(cls, snapshot: Snapshot, scope: Scope, *, sees_unresolved: bool = False) -> "Season":
-        state = state_of(snapshot, scope, sees_unresolved=sees_unresolved)
-        timing = scope.timing or snapshot.tournament.timing
-        return cls(state, timing, *counted_spans(state, timing))
-
-    @cached_property
-    def forecast(self) -> Bools:
-        """Mark the resolved events on which somebody's forecast counts."""
-        return _mark(self.spans.event, len(self.state.columns))
 
 
 @dataclass(frozen=True)
@@ -148,22 +126,7 @@ def score_table(season: Season, scope: Scope, built_in: Sequence[str] = ()) -> S
     state, columns, clock = season.state, season.state.columns, season.clock
     options, log1p = Options(scope.floor, scope.interval_level), scope.transform == "log1p"
     chosen = chosen_events(state, scope)
-    candidates = chosen & season.forecast
-    of_kind = candidates & (state.kind == scope.kind) if scope.kind else candidates
-    rule = scorable.choose_rule(state, scope, of_kind, options)
-    members, hidden = season.forecast, _mark(np.array(state.hidden, dtype=np.intp), len(columns))
-    notes = scorable.events_note(state, hidden, "they have been reopened and are secret again")
-
-    covered = of_kind & scorable.fitting(state, rule, options)
-    numeric = state.kind == "numeric"
-    if log1p:
-        members = members & ~(numeric & (state.outcome < 0))
-        notes += scorable.events_note(state, covered & ~members, "a negative outcome has no log1p")
-        covered &= members
-    if rule.name == "overall":
-        unscaled = covered & numeric & np.isnan(columns["scale"])
-        notes += scorable.events_note(state, unscaled, "overall needs a numeric event's scale")
-        covered &= ~unscaled
+    rule, members, covered, notes = scorable.choose(season, scope, chosen, options)
 
     spans = season.spans
     if (season.forecast & ~covered).any():
@@ -176,7 +139,7 @@ def score_table(season: Season, scope: Scope, built_in: Sequence[str] = ()) -> S
     if (unscored := np.isnan(rate)).any():
         notes.append(scorable.unscored_note(state, spans[unscored], rule, log1p))
         spans, rate = spans[~unscored], rate[~unscored]
-        covered = _mark(spans.event, len(covered))
+        covered = state.marked(spans.event)
 
     factor = scorable.factors(state, covered, rule)
     if factor is not None:
@@ -211,31 +174,30 @@ def score_table(season: Season, scope: Scope, built_in: Sequence[str] = ()) -> S
         scored = ~np.isnan(own_rate)
         parts.append(_add_up(own.where(scored), own_rate[scored], clock, stand_in))
 
-    roster = np.array([*state.snapshot.entrants, np.iinfo(np.int32).max], dtype=np.int32)
-    starts = np.searchsorted(parts[0].cells.entrant, roster)
-    keys, bounds = roster[:-1][np.diff(starts) > 0], np.unique(starts)
-    cells = Cells(
-        np.append(bounds, bounds[-1] + np.cumsum([len(part.score) for part in parts[1:]])),
-        np.concatenate([part.cells.event for part in parts]),
-        np.concatenate([part.score for part in parts]),
-        columns["weight"] * covered,
-        stand_in * clock.elapsed,
-    )
+    keys, cells = _cells(state, parts, columns["weight"] * covered, stand_in * clock.elapsed)
     left_out = {
         "annulled": int((chosen & columns["annulled"]).sum()),
-        "other_kind": int((candidates & ~covered).sum()),
+        "other_kind": int((chosen & season.forecast & ~covered).sum()),
         "unforecast": int((chosen & columns["resolved"] & ~season.forecast).sum()),
     }
-    early = (state.cutoff < columns["closes_at"]) & (columns["closes_at"] != NEVER)
-    if season.timing == "last" and (covered & early).any():
-        notes.append("Some events resolved before their close, where timing=last rewards a lie.")
-    if scope.floor is not None and rule.name == "log":
-        notes.append(f"Probabilities below the floor of {scope.floor:g} are scored as the floor.")
+    notes += scorable.caveats(season, scope, covered)
     names = [state.snapshot.entrants[key].id for key in keys.tolist()] + names
     return ScoreTable(
         season, rule, options, log1p, chosen, keys, names, cells, parts, marks, stand_in,
         left_out, notes,
     )  # fmt: skip
+
+
+def _cells(
+    state: State, parts: Sequence[Scored], weight: Floats, stand_in: Floats
+) -> tuple[Ints, Cells]:
+    """Return the keys of the entrants that have a row, and all the parts' cells."""
+    roster = np.array(list(state.snapshot.entrants), dtype=np.int32)
+    answered = np.diff(parts[0].cells.entrant.searchsorted(roster), append=len(parts[0].score))
+    sizes = [0, *answered[answered > 0], *(len(part.score) for part in parts[1:])]
+    event = np.concatenate([part.cells.event for part in parts])
+    score = np.concatenate([part.score for part in parts])
+    return roster[answered > 0], Cells(np.cumsum(sizes), event, score, weight, stand_in)
 
 
 def _mean_rates(spans: Spans, rate: Floats, clock: Clock) -> Floats:
@@ -260,9 +222,3 @@ def _add_up(spans: Spans, rate: Floats, clock: Clock, stand_in: Floats) -> Score
     absent = (clock.ends - clock.opens)[cells.event] - np.diff(elapsed[bounds])
     total = run_sums(rate * stood, bounds) + absent * np.where(absent, stand_in[cells.event], 0)
     return Scored(spans, rate, cells, total / clock.scheduled[cells.event])
-
-
-def _mark(events: Ints, size: int) -> Bools:
-    marked = np.zeros(size, dtype=bool)
-    marked[events] = True
-    return marked

@@ -65,6 +65,11 @@ class State:
         cluster[clustered] = clustered[first][inverse]
         return cluster
 
+    def marked(self, events: Ints | Sequence[int]) -> Bools:
+        marks = np.zeros(len(self.columns), dtype=bool)
+        marks[np.asarray(events, dtype=np.intp)] = True
+        return marks
+
     def pairs(self, forecasts: Forecasts, event: Ints, *, log1p: bool) -> Pairs:
         used, shape = np.unique(self.columns["shape"], return_inverse=True)
         return Pairs(forecasts, event, [self.shapes[at] for at in used], shape, self.outcome, log1p)

@@ -8,7 +8,7 @@ import numpy as np
 
 from app.evaluation.board import board, board_table
 from app.evaluation.ranks import places
-from app.evaluation.score_table import Season
+from app.evaluation.season import Season
 from app.evaluation.selection import chosen_events, tag_names
 from app.model.board import GroupBoard
 from app.model.errors import Invalid

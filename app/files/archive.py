@@ -9,7 +9,6 @@ from pydantic import BaseModel, ValidationError
 
 from app.files.archive_forecasts import read_forecasts
 from app.files.sizes import check_limit, too_large
-from app.files.wording import quoted
 from app.files.zipped import unzip
 from app.model import archive
 from app.model.archive import ENTRANTS, EVENTS, FORECASTS, MANIFEST, RESOLUTIONS, STANDINGS, Archive
@@ -18,6 +17,7 @@ from app.model.fields import problems_in
 from app.model.json_text import parse_json
 from app.model.limits import LIMITS
 from app.model.output import as_json
+from app.model.wording import quoted
 
 M = TypeVar("M", bound=BaseModel)
 

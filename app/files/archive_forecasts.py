@@ -9,7 +9,6 @@ import polars as pl
 from app.files.coding import number_keys, number_tuples
 from app.files.parquet import declared_counts
 from app.files.sizes import check_limit
-from app.files.wording import counted, quoted
 from app.model.archive import FORECASTS
 from app.model.batch import Batch, Part
 from app.model.errors import Invalid
@@ -19,6 +18,7 @@ from app.model.history import History, Signed
 from app.model.limits import LIMITS, past
 from app.model.times import UNTIMED
 from app.model.tournament import Entrant
+from app.model.wording import counted, quoted
 from app.scoring.arrays import Bools, Ints, ranges, starts_of
 from app.scoring.distributions import FAMILIES
 from app.scoring.forms import Forecasts, Form

@@ -7,8 +7,8 @@ import polars as pl
 
 from app.files.numbers import Numbers
 from app.files.reader import Reader
-from app.files.wording import quoted
 from app.model.errors import Invalid
+from app.model.wording import quoted
 from app.scoring.arrays import Bools, Floats, Ints
 from app.scoring.forms import LEVEL_DECIMALS, Form
 

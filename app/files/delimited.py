@@ -13,9 +13,9 @@ import polars as pl
 
 from app.files.sizes import check_limit, check_table
 from app.files.table import HEADER_ROWS, Places, Table, header_fit, without_margins
-from app.files.wording import counted
 from app.model.errors import Invalid
 from app.model.limits import MB
+from app.model.wording import counted
 from app.scoring.arrays import Ints
 
 DELIMITERS = {"comma": ",", "semicolon": ";", "tab": "\t", "bar": "|"}

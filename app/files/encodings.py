@@ -1,7 +1,7 @@
 """A text file's bytes as UTF-8."""
 
-from app.files.wording import quoted
 from app.model.errors import Invalid
+from app.model.wording import quoted
 
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 

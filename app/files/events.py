@@ -11,10 +11,10 @@ from app.files.layout import Columns
 from app.files.numbers import Numbers
 from app.files.reader import Reader
 from app.files.sizes import check_limit
-from app.files.wording import counted, quoted
 from app.model.events import Event
 from app.model.fields import id_fault, text_fault
 from app.model.times import UNTIMED
+from app.model.wording import counted, quoted
 from app.scoring.arrays import Bools, Ints
 from app.scoring.forms import Kind
 from app.scoring.validity import LARGEST

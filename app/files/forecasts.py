@@ -11,10 +11,10 @@ from app.files.long_rows import forecast_keys, spoilt_cells
 from app.files.reader import Reader
 from app.files.sizes import check_limit
 from app.files.table import Places
-from app.files.wording import counted, quoted
 from app.model.batch import Batch, Part
 from app.model.errors import Problem
 from app.model.times import UNTIMED
+from app.model.wording import counted, quoted
 from app.scoring import cores
 from app.scoring.arrays import Bools, Floats, Ints, Rows, opens_run, starts_of
 from app.scoring.forms import Forecasts, Form

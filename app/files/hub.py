@@ -19,10 +19,10 @@ from app.files.hub_layout import lay_out
 from app.files.hub_model import Model, read_model
 from app.files.hub_tables import FILE, LINE
 from app.files.hub_truth import EVENT, OUTCOME, TARGET_DATA, Truth, join_truth, read_truth
-from app.files.wording import counted, listed
 from app.model.errors import MAX_LISTED, Invalid, Problem
 from app.model.hub_options import HubOptions, OutputType
 from app.model.import_options import ImportOptions
+from app.model.wording import counted, listed
 
 POINT_RULES = {"mean": "squared_error", "median": "absolute_error"}
 # Only so many models' files are in memory at once.

@@ -10,9 +10,9 @@ from app.files.hub_folder import MODEL, TYPE, Folder
 from app.files.hub_tables import Spellings
 from app.files.selection import split_condition
 from app.files.table import plain
-from app.files.wording import counted, listed, quoted
 from app.model.errors import Invalid
 from app.model.hub_options import HubOptions
+from app.model.wording import counted, listed, quoted
 
 ROWS = "row count"
 

@@ -21,9 +21,9 @@ from app.files.hub_tables import (
     read_together,
     respelt,
 )
-from app.files.wording import listed, quoted
 from app.model.errors import Faults, Invalid, Problem, Refusal
 from app.model.fields import id_fault
+from app.model.wording import listed, quoted
 from app.scoring.arrays import Bools, Floats, Ints, bounds_of, opens_run, stable_order
 from app.scoring.forms import LEVEL_DECIMALS
 

@@ -11,9 +11,9 @@ import polars as pl
 
 from app.files.formats import read_table
 from app.files.table import plain
-from app.files.wording import counted, quoted
 from app.model.errors import Invalid, Refusal
 from app.model.import_options import ImportOptions
+from app.model.wording import counted, quoted
 
 # No column of a file has these names, since `plain` leaves no space in one.
 FILE, LINE = "file number", "line number"

@@ -17,8 +17,8 @@ from app.files.hub_tables import (
     respelt,
     tables_in,
 )
-from app.files.wording import listed, quoted
 from app.model.errors import Invalid
+from app.model.wording import listed, quoted
 
 TARGET_DATA = "target-data"
 USUAL_NAMES = ("oracle-output", "time-series")

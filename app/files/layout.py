@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from app.files.table import plain
-from app.files.wording import listed, quoted
 from app.model.errors import Invalid, Refusal
 from app.model.fields import id_fault
 from app.model.import_options import ROW_NUMBER, ImportOptions
+from app.model.wording import listed, quoted
 from app.scoring.forms import Form
 
 TIMES = ("made_at", "resolved_at", "opens_at", "closes_at")

@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 
 from app.files.events import Keys
 from app.files.reader import Reader
-from app.files.wording import counted, listed, quoted
 from app.model.errors import Invalid
 from app.model.events import Event
+from app.model.wording import counted, listed, quoted
 
 
 def match_events(reader: Reader, keys: Keys, known: Mapping[str, Event]) -> list[list[Event]]:

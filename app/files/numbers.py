@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 
 from app.files.reader import Reader, loose_numbers, spellings
-from app.files.wording import quoted
 from app.model.errors import Invalid
+from app.model.wording import quoted
 from app.scoring.arrays import Bools, Floats
 
 _EXPONENT = r"(?:[eE][+-]?[0-9]+)?"

@@ -11,10 +11,10 @@ from app.files.coding import Coded, number_tuples
 from app.files.events import reject_keys
 from app.files.numbers import Numbers, not_a_number
 from app.files.reader import Reader, one_of
-from app.files.wording import listed, quoted
 from app.model.events import Event, Outcome, Ruling
 from app.model.import_options import TRUTH
 from app.model.times import UNTIMED
+from app.model.wording import listed, quoted
 from app.scoring.arrays import Bools, Ints
 from app.scoring.validity import LARGEST
 

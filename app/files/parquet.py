@@ -7,8 +7,8 @@ import polars as pl
 from app.files.sizes import check_limit, check_table
 from app.files.table import Places, Table, plain
 from app.files.thrift import Thrift
-from app.files.wording import quoted
 from app.model.errors import Invalid
+from app.model.wording import quoted
 
 # Field numbers in parquet.thrift.
 ROW_GROUPS = 4

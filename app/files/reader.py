@@ -9,10 +9,10 @@ import polars as pl
 from app.files.coding import Coded, code
 from app.files.layout import Layout
 from app.files.table import Table
-from app.files.wording import counted, quoted
 from app.model.errors import Faults, Problem
 from app.model.fields import id_fault
 from app.model.import_options import ImportOptions
+from app.model.wording import counted, quoted
 from app.scoring.arrays import Bools, Floats, Ints, opens_run
 
 

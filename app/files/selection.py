@@ -8,8 +8,8 @@ import numpy as np
 from app.files.coding import code
 from app.files.layout import Header
 from app.files.table import Table
-from app.files.wording import listed, quoted
 from app.model.errors import Invalid
+from app.model.wording import listed, quoted
 from app.scoring.arrays import Ints
 
 _WHOLE = r"^(-?[0-9]+)\.0+$"

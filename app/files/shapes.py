@@ -9,12 +9,12 @@ from app.files.cells import Cells
 from app.files.coding import number_tuples
 from app.files.events import Named, reject_keys
 from app.files.reader import Reader
-from app.files.wording import counted, quoted
 from app.model.batch import Batch
 from app.model.errors import Invalid
 from app.model.events import Event
 from app.model.fields import id_fault
 from app.model.limits import LIMITS, past
+from app.model.wording import counted, quoted
 from app.scoring.arrays import opens_run
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import polars as pl
 
-from app.files.wording import listed
+from app.model.wording import listed
 from app.scoring.arrays import Ints
 
 # How far down a header may stand, below titles and empty rows.

@@ -10,9 +10,9 @@ import polars as pl
 
 from app.files.layout import TIMES
 from app.files.reader import Reader, loose_numbers
-from app.files.wording import quoted
 from app.model.errors import Invalid
 from app.model.times import UNTIMED
+from app.model.wording import quoted
 from app.scoring.arrays import Ints
 
 SECOND = 1_000_000

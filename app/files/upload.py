@@ -29,13 +29,18 @@ from app.files.selection import chosen_rows
 from app.files.shapes import set_categories, set_levels
 from app.files.table import Table, plain
 from app.files.times import read_times
-from app.files.wording import counted, listed, quoted
 from app.model.batch import Batch, Upload
 from app.model.errors import Invalid
 from app.model.events import Event
-from app.model.import_options import ImportOptions
+from app.model.import_options import TRUTH, ImportOptions
+from app.model.wording import counted, listed, quoted
 from app.scoring.arrays import Ints
 from app.scoring.forms import Form, Kind
+
+NO_SUCH_ACTION = (
+    "an import cannot withdraw or reopen, and annuls by annul=. To move a whole tournament, export "
+    "and restore it"
+)
 
 
 def read_upload(data: bytes, options: ImportOptions, known: Mapping[str, Event]) -> Upload:
@@ -56,6 +61,7 @@ def _read(data: bytes, options: ImportOptions, known: Mapping[str, Event]) -> Up
     header = Header(table.names)
     reader, rows = start_reading(table, header, options, known)
     reader.reject_broken_rows()
+    _reject_other_actions(reader, header)
     _note_misspellings(reader, header)
     if reader.layout["match"]:
         return _read_matches(reader, known)
@@ -77,6 +83,15 @@ def start_reading(
     if reader.layout is not layout:
         reader.note('Column "category" is the same throughout each event, so it was not read.')
     return reader, rows
+
+
+def _reject_other_actions(reader: Reader, header: Header) -> None:
+    """The API's lists flag what is no forecast or outcome. Read as a blank, it would be undone."""
+    for action in ("withdraw", "annul", "reopen"):
+        if action in header and (column := header.find(action, action)) not in reader.layout.used:
+            cells = reader.coded(column)
+            flagged = np.array([TRUTH.get(text.lower(), False) for text in cells.texts])
+            reader.reject(cells.rows_where(flagged), [column], lambda row: NO_SUCH_ACTION)
 
 
 def _note_misspellings(reader: Reader, header: Header) -> None:

@@ -13,9 +13,9 @@ import polars as pl
 
 from app.files.sizes import check_limit, check_table
 from app.files.table import HEADER_ROWS, Places, Table, header_fit, without_margins
-from app.files.wording import listed, quoted
 from app.files.zipped import unzip
 from app.model.errors import Invalid
+from app.model.wording import listed, quoted
 
 # What the reader holds for each cell of a sheet's bounding box, filled or not.
 BOX_CELL_BYTES = 32

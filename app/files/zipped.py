@@ -5,8 +5,8 @@ import zipfile
 import zlib
 
 from app.files.sizes import check_limit
-from app.files.wording import quoted
 from app.model.errors import Invalid
+from app.model.wording import quoted
 
 _DAMAGE = zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError, OverflowError
 

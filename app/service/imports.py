@@ -1,6 +1,5 @@
 """Importing a file: an organiser's record of the past, or an entrant's live submission."""
 
-from app.files.upload import read_upload
 from app.model.batch import Upload
 from app.model.errors import Forbidden
 from app.model.import_options import ImportOptions
@@ -11,6 +10,7 @@ from app.service.access import Access, Caller, enter
 from app.service.context import Service
 from app.service.forecasts import record_live
 from app.service.import_plan import FILLABLE, Plan, Stored, plan_import
+from app.service.spellings import read_with_stored_ids
 from app.store import bundles, entrants, events, packs, resolutions, tournaments
 
 
@@ -22,7 +22,8 @@ def import_file(
         options = options.model_copy(update={"as_entrant": access.entrant})
     with service.database.connect() as connection:
         known = {event.id: event for event in events.page(connection, access.tournament.key)}
-    upload = read_upload(data, options, known)
+        roster = {each.id for each in entrants.page(connection, access.tournament.key)}
+    upload = read_with_stored_ids(data, options, known, roster)
     if access.organises:
         return import_upload(service, access, upload, options)
     return _submit_live(service, access, upload, options)

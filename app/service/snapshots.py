@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from typing import TypeVar
 
-from app.evaluation.score_table import Season
+from app.evaluation.season import Season
 from app.model.parameters import Scope
 from app.model.snapshot import Snapshot
 from app.service.access import Access, Caller, enter, no_tournament

@@ -1,6 +1,5 @@
-"""Transactions, and whose turn it is to write, on SQLite and on PostgreSQL."""
+"""Transactions, on SQLite and on PostgreSQL."""
 
-import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -15,6 +14,7 @@ from sqlalchemy import Connection, exc
 from app.model.errors import Unavailable
 from app.store.engines import open_engine
 from app.store.failures import BUSY, IN_DOUBT, OUT_OF_REACH, outage
+from app.store.turns import Turns
 
 __all__ = ["Connection", "Database", "driver_of", "is_postgres", "now"]
 
@@ -35,8 +35,8 @@ class Database:
         self.path = Path(self.engine.url.database or "") if on_file else None
         self._wait_seconds = wait_seconds
         # Within a process, SQLite's writers queue here rather than poll for the file's lock.
-        self._writers = _Turns(1 if on_file else OTHER_WRITERS)
-        self._submitters = self._writers if on_file else _Turns(SUBMITTERS)
+        self._writers = Turns(1 if on_file else OTHER_WRITERS)
+        self._submitters = self._writers if on_file else Turns(SUBMITTERS)
         self._waiting: deque[tuple[Callable[[Connection], Any], Future[Any]]] = deque()
         self._afterwards = ThreadPoolExecutor(1, "checkpoints")
 
@@ -152,30 +152,6 @@ class Database:
         """Copy SQLite's log into its file. If this fails, a later commit does it."""
         with self.connect() as connection:
             connection.exec_driver_sql("PRAGMA wal_checkpoint(PASSIVE)").all()
-
-
-class _Turns:
-    """A semaphore, except that a thread stops waiting once another has done its work."""
-
-    def __init__(self, count: int) -> None:
-        self._free, self._alone = count, count == 1
-        self._changed = threading.Condition()
-
-    def take(self, deadline: float, unless: Callable[[], bool] = lambda: False) -> bool:
-        with self._changed:
-            self._changed.wait_for(lambda: self._free or unless(), deadline - time.monotonic())
-            if not self._free or unless():
-                return False
-            self._free -= 1
-            return True
-
-    def give_back(self) -> None:
-        with self._changed:
-            self._free += 1
-            if self._alone:
-                self._changed.notify_all()
-            else:
-                self._changed.notify()
 
 
 def driver_of(connection: Connection) -> Any:

@@ -7,6 +7,7 @@ from statistics import median_low
 from typing import Any
 
 from app.model.events import Outcome
+from app.model.wording import counted
 
 NOTHING = "–"
 
@@ -50,10 +51,6 @@ def percent(share: float | None) -> str:
 def ordinal(rank: int) -> str:
     ending = "th" if 10 < rank % 100 < 14 else {1: "st", 2: "nd", 3: "rd"}.get(rank % 10, "th")
     return f"{rank:,}{ending}"
-
-
-def counted(count: int, thing: str) -> str:
-    return f"{count:,} {thing}{'' if count == 1 else 's'}"
 
 
 def spaced(event: str) -> str:

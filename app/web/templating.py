@@ -7,6 +7,7 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from app.model.fields import BASE_RATE, BUILT_IN
+from app.model.wording import counted
 from app.web import formats, glossary
 
 FOLDER = Path(__file__).parent
@@ -35,7 +36,7 @@ TEMPLATES.filters.update(
     number=formats.number,
     percent=formats.percent,
     ordinal=formats.ordinal,
-    counted=formats.counted,
+    counted=counted,
     moment=formats.moment,
     spaced=formats.spaced,
     outcome=formats.outcome,

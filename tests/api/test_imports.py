@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 from app.model.import_options import ImportOptions
-from tests.api.calls import play, post
+from tests.api.calls import play, post, refusal
 from tests.files.reading import parquet, workbook
 from tests.servers import bearer
 
@@ -321,3 +321,21 @@ def test_settings_in_an_entrants_file_are_noted_as_left_out(tournament):
     (note,) = send(tournament, "event,probability,weight\nrain,0.9,5\n", headers=headers)["notes"]
     assert note.startswith("Left out weight")
     assert tournament.get("/events/rain").json()["weight"] == 1
+
+
+def test_a_file_names_the_stored_ids_that_it_spells_more_tidily(tournament):
+    entrant, event = "Zu\u0308rich", "rain "
+    post(tournament, "/entrants", {"id": entrant})
+    post(tournament, "/events", {"id": event, "kind": "binary"})
+    receipt = send(tournament, f"entrant,event,probability,outcome\n{entrant},{event},0.9,1\n")
+    assert [receipt[name] for name in ("entrants", "events", "resolutions")] == [0, 0, 1]
+    assert board(tournament)[entrant]["mean"] == pytest.approx(0.01)
+
+
+def test_a_listed_withdrawal_is_not_read_as_a_blank(server, tournament):
+    play(tournament, [None], {"ann": [0.9]})
+    post(tournament, "/forecasts", {"event": "e0", "entrant": "ann", "withdraw": True})
+    with server.tournament() as other:
+        reply = other.post("/imports", content=tournament.get("/forecasts?format=csv").content)
+    location, message = refusal(reply, 422)
+    assert location == 'line 3, column "withdraw"' and "export" in message

@@ -10,7 +10,7 @@ import polars as pl
 import pytest
 
 from app.evaluation.board import board
-from app.evaluation.score_table import Season
+from app.evaluation.season import Season
 from app.files.upload import read_upload
 from app.model.errors import Conflict
 from app.model.import_options import ImportOptions

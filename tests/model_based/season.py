@@ -32,10 +32,10 @@ def on_the_wire(body):
 
 
 class Season:
-    def __init__(self, admin, random, timing, kinds, entrants):
+    def __init__(self, admin, random, timing, kinds, entrants, weighted=0.4):
         self.admin, self.random, self.timing, self.kinds = admin, random, timing, kinds
         self.entrants = [f"p{n}" for n in range(entrants)]
-        self.events, self.first_rule = [], None
+        self.events, self.first_rule, self.weighted = [], None, weighted
         for entrant in self.entrants:
             self.send("entrants", {"id": entrant})
 
@@ -90,7 +90,7 @@ class Season:
 
     def settings(self, event):
         return {
-            "weight": self.maybe(0.4, 0.5, 2, 3),
+            "weight": self.maybe(self.weighted, 0.5, 2, 3),
             "cluster": self.maybe(0.3, "x", "y", "z"),
             "reference_class": self.maybe(0.3, "r", "s"),
             "tags": {key: self.random.choice("12") for key in "gh" if self.maybe(0.8, True)},

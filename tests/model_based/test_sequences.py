@@ -131,7 +131,7 @@ def play(server, season, steps):
         getattr(season, step)()
         query = random_query(season)
         board = checked_board(season, query)
-        assert_same(board, cold_board(server, season.admin.id, query), ("a cold start", query))
+        assert board == cold_board(server, season.admin.id, query), ("a cold start", query)
         # `as_of` takes events as they are now, so an edit rewrites the past.
         unedited = len(past) if step in ("edit", "close") else unedited
         if "rule" in query:
@@ -178,3 +178,17 @@ def test_small_changes_to_a_large_season(server, seed):
             season,
             random.choices(["resolve", "correct", "edit", "reopen"], [4, 3, 1, 1], k=20),
         )
+
+
+@pytest.mark.parametrize("seed", SEEDS[::6])
+def test_a_binary_season_resolved_an_event_at_a_time(server, seed):
+    """Without weights, a worker grows the last board's isotonic pools, and packs each event."""
+    random = Random(seed)
+    with server.tournament() as admin:
+        season = Season(admin, random, "last", ["binary"], 6, weighted=0)
+        for _ in range(40):
+            event = season.create()
+            for _ in range(4):
+                season.import_history([event], 3)
+        steps = {"resolve": 12, "correct": 1, "reopen": 1, "edit": 1, "import_history": 1}
+        play(server, season, random.choices(list(steps), list(steps.values()), k=50))

@@ -6,9 +6,10 @@ from app.evaluation.reports.comparison import Comparison
 from app.evaluation.reports.decision import DecisionValue
 from app.evaluation.reports.findings import Diagnostics
 from app.evaluation.reports.recalibration import Recalibration
+from app.model.wording import counted
 from app.scoring.rules import RULES
 from app.web.charts.chart import Axis, Chart, Dot, Shape, bar
-from app.web.formats import counted, number, percent
+from app.web.formats import number, percent
 
 DIAGONAL = [(0.0, 0.0), (1.0, 1.0)]
 

@@ -1,4 +1,4 @@
-"""Counts, and text from users' files, as messages show them."""
+"""Counts, and users' text, as messages show them."""
 
 from collections.abc import Iterable
 

@@ -1,0 +1,29 @@
+"""A tournament under one `as_of` and one timing. Tables with any rule or filter share it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from app.evaluation.selection import State, state_of
+from app.evaluation.timing import Clock, Spans, counted_spans
+from app.model.parameters import Scope, Timing
+from app.model.snapshot import Snapshot
+from app.scoring.arrays import Bools
+
+
+@dataclass(frozen=True)
+class Season:
+    state: State
+    timing: Timing
+    spans: Spans
+    clock: Clock
+
+    @classmethod
+    def of(cls, snapshot: Snapshot, scope: Scope, *, sees_unresolved: bool = False) -> "Season":
+        state = state_of(snapshot, scope, sees_unresolved=sees_unresolved)
+        timing = scope.timing or snapshot.tournament.timing
+        return cls(state, timing, *counted_spans(state, timing))
+
+    @cached_property
+    def forecast(self) -> Bools:
+        """Mark the resolved events on which somebody's forecast counts."""
+        return self.state.marked(self.spans.event)

@@ -1,0 +1,29 @@
+"""Whose turn it is to write, among one worker's threads."""
+
+import threading
+import time
+from collections.abc import Callable
+
+
+class Turns:
+    """A semaphore, except that a thread stops waiting once another has done its work."""
+
+    def __init__(self, count: int) -> None:
+        self._free, self._alone = count, count == 1
+        self._changed = threading.Condition()
+
+    def take(self, deadline: float, unless: Callable[[], bool] = lambda: False) -> bool:
+        with self._changed:
+            self._changed.wait_for(lambda: self._free or unless(), deadline - time.monotonic())
+            if not self._free or unless():
+                return False
+            self._free -= 1
+            return True
+
+    def give_back(self) -> None:
+        with self._changed:
+            self._free += 1
+            if self._alone:
+                self._changed.notify_all()
+            else:
+                self._changed.notify()
