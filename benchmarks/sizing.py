@@ -52,7 +52,7 @@ def imported(kind, name, file):
 
 
 def live(kind, seed):
-    """A live forecast is a row of its own, whether it comes alone or in an entrant's list."""
+    """A live forecast is a row of its own, and once its event resolves, also part of a pack."""
     random = np.random.default_rng(seed)
     with database(kind) as url, Server(url) as server:
         admin, events = server.tournament(), [f"event-{n}" for n in range(LIVE_EVENTS)]
@@ -63,6 +63,7 @@ def live(kind, seed):
             body = [{"event": event, "probability": random.random()} for event in events]
             headers = {"Authorization": f"Bearer {entrant.json()['token']}"}
             admin.post("/forecasts", json=body, headers=headers).raise_for_status()
+        admin.post("/resolutions", json=[{"event": event, "outcome": True} for event in events])
         each = (disk(url) - before) / (LIVE_ENTRANTS * LIVE_EVENTS)
         print(f"{kind}, live binary forecasts: {each:.0f} bytes each on disk")
 
