@@ -1,5 +1,6 @@
 """The last step: a score table as a leaderboard."""
 
+from collections.abc import Sequence
 from typing import Any, cast
 
 import numpy as np
@@ -20,12 +21,14 @@ from app.scoring import cores
 from app.scoring.arrays import Ints, ratio
 
 
-def board_table(season: Season, parameters: BoardParameters) -> ScoreTable:
-    """Score all the entrants that a board with these parameters shows."""
+def board_table(
+    season: Season, parameters: BoardParameters, also: Sequence[str] = ()
+) -> ScoreTable:
+    """Score the entrants that a board with these parameters shows, and `also` these."""
     snapshot, reference = season.state.snapshot, parameters.reference
     if reference and reference not in BUILT_IN and snapshot.entrant_key(reference) is None:
         raise Invalid.at("reference", f"there is no entrant {reference!r}")
-    shown = [*parameters.include, reference_of(snapshot.tournament, parameters)]
+    shown = [*parameters.include, *also, reference_of(snapshot.tournament, parameters)]
     return score_table(season, parameters, shown)
 
 

@@ -52,11 +52,12 @@ def history(
     Cut-offs give the order of events that were all resolved at one instant, and of those imported
     after their close with no time of resolution.
     """
-    table = board_table(season, parameters)
+    table = board_table(season, parameters, only)
     cells, columns, cutoff = table.cells, season.state.columns, season.state.cutoff
     resolved, created = columns["resolved_at"], columns["created_at"]
     at_once = len(np.unique(resolved[cells.events])) == 1
-    time = np.where(at_once | ((cutoff < created) & (created <= resolved)), cutoff, resolved)
+    undated = (cutoff < created) & ((resolved == created) | (resolved == columns["ruled_at"]))
+    time = np.where(at_once | undated, cutoff, resolved)
     moments = np.unique(time[cells.events])
     named = {*(only or table.names), BASE_RATE}
     wanted = np.array([name in named for name in table.names])

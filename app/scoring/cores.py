@@ -30,7 +30,7 @@ class _Offer:
         if self._taken.acquire(blocking=False):
             try:
                 self.result.set_result(self._context.run(self._task))
-            except Exception as error:
+            except BaseException as error:
                 self.result.set_exception(error)
 
 
@@ -42,7 +42,8 @@ def together(*tasks: Task[Any], size: int) -> list[Any]:
     """Return each task's result. `size` is how many numbers they work on in all.
 
     This thread works from the first task on, and a spare one from the last task back. Nobody waits
-    for a task that has not begun, so tasks may nest, and a busy spare delays no one.
+    for a task that has not begun, so tasks may nest. While its last one is under way on the
+    spare, this thread takes up whatever else is on offer.
     """
     if size < WORTH_SHARING or len(tasks) < 2:
         return [task() for task in tasks]

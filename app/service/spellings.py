@@ -9,8 +9,12 @@ from unicodedata import normalize
 
 from app.files.upload import read_upload
 from app.model.batch import Upload
+from app.model.errors import Conflict
 from app.model.events import Event
 from app.model.import_options import ImportOptions
+
+# How a file would spell some stored ids, where no id is stored with just that spelling.
+Aliases = dict[str, list[str]]
 
 
 def read_with_stored_ids(
@@ -20,21 +24,38 @@ def read_with_stored_ids(
     event_ids, entrant_ids = _aliases(events), _aliases(entrants)
     known = dict(events)
     for alias, stored in event_ids.items():
-        known[alias] = replace(known.pop(stored), id=alias)
+        known[alias] = replace(known.pop(stored[0]), id=alias)
+    if (own := options.as_entrant) and own in entrants:
+        entrant_ids[_as_read(own)] = [own]
+        options = options.model_copy(update={"as_entrant": _as_read(own)})
     upload = read_upload(data, options, known)
     for event in upload.events:
-        event.id = event_ids.get(event.id, event.id)
+        event.id = _stored(event.id, event_ids, "event")
     for ruling in upload.rulings:
-        ruling.event = event_ids.get(ruling.event, ruling.event)
+        ruling.event = _stored(ruling.event, event_ids, "event")
     batch = replace(
         upload.batch,
-        entrants=[entrant_ids.get(name, name) for name in upload.batch.entrants],
-        events=[event_ids.get(name, name) for name in upload.batch.events],
+        entrants=[_stored(name, entrant_ids, "entrant") for name in upload.batch.entrants],
+        events=[_stored(name, event_ids, "event") for name in upload.batch.events],
     )
     return replace(upload, batch=batch)
 
 
-def _aliases(ids: Collection[str]) -> dict[str, str]:
-    """Map how a file would spell an id to the id, unless another is spelt exactly so."""
-    as_read = {normalize("NFC", each.strip()): each for each in ids}
-    return {alias: each for alias, each in as_read.items() if alias and alias not in ids}
+def _as_read(stored: str) -> str:
+    return normalize("NFC", stored.strip()) or stored
+
+
+def _aliases(ids: Collection[str]) -> Aliases:
+    aliases: Aliases = {}
+    for stored in ids:
+        if (alias := _as_read(stored)) not in ids:
+            aliases.setdefault(alias, []).append(stored)
+    return aliases
+
+
+def _stored(name: str, aliases: Aliases, what: str) -> str:
+    first, *others = aliases.get(name, [name])
+    if others:
+        cause = f"{name!r} may be {first!a} or {others[0]!a}, which a file cannot tell apart"
+        raise Conflict.at(what, f"{cause}; post these as JSON")
+    return first

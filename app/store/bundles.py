@@ -24,7 +24,16 @@ SEVERAL = -1
 EVENTS_AT_ONCE, FORECASTS_AT_ONCE = 50, 50_000
 
 _NAMES = ("event", "received_at", "records", "numbers", "key")
-_STORED = ("tournament", "event", "entrant", "received_at", "author", "reason", *_NAMES[2:4])
+_STORED = (
+    "tournament",
+    "event",
+    "entrant",
+    "received_at",
+    "author",
+    "reason",
+    "records",
+    "numbers",
+)
 _NONE = History.empty()
 _HERE = bundles.c.tournament == bindparam("this")
 _SELECT = select(*(bundles.c[name] for name in _NAMES)).where(_HERE)

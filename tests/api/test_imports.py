@@ -339,3 +339,13 @@ def test_a_listed_withdrawal_is_not_read_as_a_blank(server, tournament):
         reply = other.post("/imports", content=tournament.get("/forecasts?format=csv").content)
     location, message = refusal(reply, 422)
     assert location == 'line 3, column "withdraw"' and "export" in message
+
+
+def test_a_file_cannot_choose_between_ids_that_differ_only_in_padding(tournament):
+    post(tournament, "/events", {"id": "q", "kind": "binary"})
+    tokens = [post(tournament, "/entrants", {"id": name})["token"] for name in ("bob ", " bob")]
+    file = "entrant,event,probability\nbob,q,0.9\n"
+    location, message = refusal(tournament.post("/imports", content=file), 409)
+    assert location == "entrant" and "'bob '" in message and "' bob'" in message
+    assert send(tournament, file, headers=bearer(tokens[0]))["forecasts"] == 1
+    assert [each["entrant"] for each in tournament.get("/forecasts").json()["items"]] == ["bob "]

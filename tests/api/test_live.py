@@ -2,7 +2,7 @@
 
 import math
 import time
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from pytest import approx
@@ -276,6 +276,15 @@ def test_an_imported_past_keeps_its_moments_once_a_live_event_resolves(tournamen
     assert {row["entrant"] for row in history} == {"a", "base-rate"}
     assert [row["at"] for row in history if row["entrant"] == "a"] == [*map(day, (1, 2, 3)), live]
     assert tournament.get("history?entrant=nobody").status_code == 422
+    assert "crowd" in {
+        row["entrant"] for row in ok(tournament.get("history?entrant=crowd"))["items"]
+    }
+
+    declare(tournament, "dated", closes_at=day(0))
+    backfill(tournament, ("a", "dated", 0.5, day(-1)))
+    known = datetime.now(UTC).isoformat().replace("+00:00", "Z")
+    ok(resolve(tournament, True, "dated", resolved_at=known))
+    assert ok(tournament.get("history"))["items"][-1]["at"] == known
 
 
 def test_a_past_board_says_that_it_hides_a_reopened_event(tournament):

@@ -48,7 +48,7 @@ def random_query(season):
         "reference": maybe(0.3, *season.entrants),
         "kind": maybe(0.1, *season.kinds),
         "from": maybe(0.1, season.day(4, 9)),
-        "to": maybe(0.1, season.day(6, 12)),
+        "to": maybe(0.1, season.day(9, 12)),
     }
     return {name: value for name, value in query.items() if value is not None}
 
