@@ -84,7 +84,7 @@ class Survey:
 
     def ran(self, name, ran):
         self.note(f"`baserate {name}`", 1000 * ran.seconds)
-        self.note("the largest command's peak memory, MB", ran.megabytes)
+        self.note("MB: the largest command's peak", ran.megabytes)
 
 
 def read_everything(survey, unfolding):
@@ -103,7 +103,7 @@ def read_everything(survey, unfolding):
     if isinstance(unfolding, BinarySeason):
         survey.call("POST", f"/recalibration?entrant={a}", json={"probabilities": [0.3]})
     survey.call("POST", "/standings", json={"id": "final"})
-    survey.call("GET", "/standings/final")
+    survey.call("GET", "/standings/final", "`GET /standings/{name}`")
     survey.command("leaderboard", client.id)
 
 
@@ -114,7 +114,7 @@ def write_everything(survey, scratch):
         address = path.format(url=url, id=client.id, token=token)
         survey.call(method, address, "the slowest call on one record", json=body)
     client.post("/entrants", json={"id": "gone"})
-    survey.call("DELETE", "/entrants/gone")
+    survey.call("DELETE", "/entrants/gone", "`DELETE /entrants/{entrant}`")
     survey.call("POST", f"{url}/v1/score", json=PAIRED | {"rules": ["brier", "log"]})
     survey.call("POST", f"{url}/v1/diagnostics", json=PAIRED)
     survey.command("submit", client.id, "--event=next", "--entrant=new", "--probability=0.5")
@@ -122,7 +122,7 @@ def write_everything(survey, scratch):
 
     export = survey.call("GET", "/export").content
     survey.call("POST", f"{url}/v1/tournaments/restore?id=copy", content=in_chunks(export))
-    survey.call("DELETE", f"{url}/v1/tournaments/copy")
+    survey.call("DELETE", f"{url}/v1/tournaments/copy", "`DELETE` the tournament")
     survey.command("export", client.id, scratch / "export.zip")
     survey.command("restore", "copy", scratch / "export.zip")
     survey.command("backup", scratch / "backup")
@@ -152,7 +152,7 @@ def survey_one(size, kind, seed, hub):
             unfolding = BinarySeason(client, season(size, seed), len(READS) + len(PAGES))
             survey.note("`POST /imports`", 1000 * timed(unfolding.load)[0])
         read_everything(survey, unfolding)
-        survey.note("the server's peak memory so far, MB", megabytes(server, "VmHWM"))
+        survey.note("MB: the server's peak, importing and reading", megabytes(server, "VmHWM"))
         write_everything(survey, scratch)
         if size != "hub":
             (file := scratch / "season.csv").write_bytes(unfolding.csv)
@@ -161,7 +161,7 @@ def survey_one(size, kind, seed, hub):
                 survey.command("score", file)
                 survey.command("diagnose", file)
             assert not (missed := uncalled(server)), f"the survey lacks {missed}"
-        survey.note("the server's peak memory, MB", megabytes(server, "VmHWM"))
+        survey.note("MB: the server's peak, with two more copies", megabytes(server, "VmHWM"))
         server.stop()
         survey.note("`baserate serve`, until it listens", 1000 * timed(server.start)[0])
         return survey.figures
@@ -178,7 +178,7 @@ def run(seed, sizes):
                 for name, figure in survey_one(size, kind, seed, hub).items():
                     cells.setdefault(name, {}).setdefault(size, []).append(f"{figure:,.0f}")
     print(f"| ms: SQLite / PostgreSQL | {' | '.join(sizes)} |\n{'|---' * (1 + len(sizes))}|")
-    for name, row in cells.items():
+    for name, row in sorted(cells.items(), key=lambda item: item[0].startswith("MB")):
         print(f"| {name} | {' | '.join(' / '.join(row.get(size, '–')) for size in sizes)} |")
 
 

@@ -1,14 +1,13 @@
 """The limits on input. Each is a setting, read when the process starts."""
 
-from pydantic import AfterValidator, PositiveInt
-from pydantic_settings import BaseSettings, SettingsConfigDict
+import os
+
+from pydantic import AfterValidator, BaseModel, PositiveInt
 
 MB = 1024 * 1024
 
 
-class Limits(BaseSettings):
-    model_config = SettingsConfigDict(env_prefix="BASERATE_MAX_")
-
+class Limits(BaseModel):
     body_bytes: PositiveInt = 32 * MB
     numbers: PositiveInt = 20_000_000
     anonymous_body_bytes: PositiveInt = MB
@@ -29,12 +28,19 @@ class Limits(BaseSettings):
     curve_points: PositiveInt = 1000
 
 
-LIMITS = Limits()
+def _setting(limit: str) -> str:
+    return f"BASERATE_MAX_{limit.upper()}"
+
+
+# Every command loads this, and pydantic-settings would add a fifth to the time that one takes.
+LIMITS = Limits.model_validate(
+    {name: value for name in Limits.model_fields if (value := os.environ.get(_setting(name)))}
+)
 
 
 def past(limit: str, what: str) -> str:
     """Word a refusal that names the limit and its setting: `past("rows", "rows in a file")`."""
-    return f"past the limit of {getattr(LIMITS, limit):,} {what} (BASERATE_MAX_{limit.upper()})"
+    return f"past the limit of {getattr(LIMITS, limit):,} {what} ({_setting(limit)})"
 
 
 def at_most(limit: str) -> AfterValidator:

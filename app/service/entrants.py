@@ -59,8 +59,7 @@ def change(
 def delete(service: Service, caller: Caller, tournament: str, entrant: str) -> None:
     def work(write: writes.Write) -> None:
         key = _get(write.connection, write.key, entrant, lock=True).key
-        possible = bundles.walk(write.connection, write.key, entrant=key)
-        if any(key in bundle.history.entrant for bundle in possible):
+        if bundles.any_by(write.connection, write.key, key):
             raise Conflict(
                 f"{entrant!r} has forecasts, which are never deleted. Revoke its tokens."
             )

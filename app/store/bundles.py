@@ -16,7 +16,7 @@ from app.model.history import History, Signed
 from app.scoring.arrays import Bools, bounds_of, opens_run, ranges, stable_order, starts_of
 from app.store import bulk, records
 from app.store.database import Connection
-from app.store.direct import Lookup, Row
+from app.store.direct import Direct, Lookup, Row
 from app.store.tables import bundles
 
 SEVERAL = -1
@@ -39,8 +39,10 @@ _HERE = bundles.c.tournament == bindparam("this")
 _SELECT = select(*(bundles.c[name] for name in _NAMES)).where(_HERE)
 _BY_ENTRANT = bundles.c.entrant.in_([bindparam("several", SEVERAL), bindparam("entrant")])
 _SIGNED = _SELECT.add_columns(bundles.c.author, bundles.c.reason)
+_RECORDS_BY = Direct(select(bundles.c.records).where(_HERE, _BY_ENTRANT), prepare=False)
 _OF_EVENTS = Lookup(_SELECT, bundles.c.event)
-_SIGNED_OF_EVENTS = Lookup(_SIGNED, bundles.c.event)
+_SIGNED_RECORDS_BY = Direct(select(bundles.c.records).where(_HERE, _BY_ENTRANT), prepare=False)
+_OF_EVENTS = Lookup(_SIGNED, bundles.c.event)
 _OF_EVENTS_BY = Lookup(_SELECT.where(_BY_ENTRANT), bundles.c.event)
 
 
@@ -111,11 +113,15 @@ def load(
     connection: Connection, tournament: int, events: Sequence[int], entrant: int | None = None
 ) -> History:
     """Return the forecasts on these events, everyone's or one entrant's, by event and arrival."""
-    if entrant is None:
-        parts = (_OF_EVENTS(connection, some, this=tournament) for some in in_parts(events))
-        return History.join([_unpack(rows) for rows in parts])
-    history = _unpack(_OF_EVENTS_BY(connection, events, this=tournament, entrant=entrant))
-    return history[history.entrant == entrant] if len(history) else history
+    if entrant is not None:
+        history = _unpack(_OF_EVENTS_BY(connection, events, this=tournament, entrant=entrant))
+        return history[history.entrant == entrant] if len(history) else history
+    parts, rows = list[History](), list[Row]()
+    for some in in_parts(events):
+        rows += _OF_EVENTS(connection, some, this=tournament)
+        if len(rows) > FORECASTS_AT_ONCE:
+            parts, rows = [*parts, _unpack(rows)], []
+    return History.join([*parts, _unpack(rows)])
 
 
 def load_signed(
@@ -167,6 +173,11 @@ def walk(
 def any_on(connection: Connection, tournament: int, event: int) -> bool:
     query = select(bundles.c.key).where(_HERE, bundles.c.event == event).limit(1)
     return connection.scalar(query, {"this": tournament}) is not None
+
+
+def any_by(connection: Connection, tournament: int, entrant: int) -> bool:
+    rows = _RECORDS_BY(connection, this=tournament, entrant=entrant)
+    return any(entrant in np.frombuffer(row[0], records.RECORD)["entrant"] for row in rows)
 
 
 def in_parts(events: Sequence[int]) -> list[Sequence[int]]:

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from psycopg.pq import TransactionStatus
 from sqlalchemy import Connection, exc
 
-from app.model.errors import Unavailable
+from app.model.errors import Refusal, Unavailable
 from app.store.engines import open_engine
 from app.store.failures import BUSY, IN_DOUBT, OUT_OF_REACH, outage
 from app.store.turns import Turns
@@ -139,7 +139,13 @@ class Database:
             else:
                 _begin_postgres(driver, left)
             began = time.monotonic()
-            yield connection
+            try:
+                yield connection
+            except Refusal:
+                if not self.path:
+                    # After a rollback of its own, psycopg would prepare every statement again.
+                    driver.pgconn.exec_(b"ROLLBACK")
+                raise
             if not self.path:
                 _commit_postgres(driver)
             elif time.monotonic() - began < LONG_WRITE_SECONDS:

@@ -174,3 +174,13 @@ def test_events_are_listed_by_kind_and_tag_a_page_at_a_time(tournament):
     second = get(tournament, "/events", cursor=first["next"], **wanted)
     found = [int(event["id"]) for event in first["items"] + second["items"]]
     assert (found, second["next"]) == ([*range(1, 600, 2), *range(1801, 2400, 2)], None)
+
+
+def test_an_entrant_among_imported_forecasts_cannot_be_deleted(tournament):
+    file = "entrant,event,probability\na,e,0.5\nb,e,0.6\n"
+    tournament.post("/imports", content=file).raise_for_status()
+    post(tournament, "/entrants", {"id": "idle"})
+    assert [tournament.delete(f"/entrants/{name}").status_code for name in ("b", "idle")] == [
+        409,
+        204,
+    ]

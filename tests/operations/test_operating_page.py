@@ -10,8 +10,8 @@ from tests.servers import ROOT
 
 PAGE = (ROOT / "docs/operating.md").read_text()
 FIELDS = {
-    model.model_config["env_prefix"] + name.upper(): field
-    for model in (Settings, Limits)
+    prefix + name.upper(): field
+    for prefix, model in (("BASERATE_", Settings), ("BASERATE_MAX_", Limits))
     for name, field in model.model_fields.items()
 }
 
