@@ -41,8 +41,7 @@ _BY_ENTRANT = bundles.c.entrant.in_([bindparam("several", SEVERAL), bindparam("e
 _SIGNED = _SELECT.add_columns(bundles.c.author, bundles.c.reason)
 _RECORDS_BY = Direct(select(bundles.c.records).where(_HERE, _BY_ENTRANT), prepare=False)
 _OF_EVENTS = Lookup(_SELECT, bundles.c.event)
-_SIGNED_RECORDS_BY = Direct(select(bundles.c.records).where(_HERE, _BY_ENTRANT), prepare=False)
-_OF_EVENTS = Lookup(_SIGNED, bundles.c.event)
+_SIGNED_OF_EVENTS = Lookup(_SIGNED, bundles.c.event)
 _OF_EVENTS_BY = Lookup(_SELECT.where(_BY_ENTRANT), bundles.c.event)
 
 
