@@ -25,9 +25,7 @@ def crowd_spans(state: State, spans: Spans, rule: Rule, *, log1p: bool) -> Spans
     part = np.cumsum(np.bincount(spans.event, minlength=len(shape))) // AT_ONCE
     batch = np.unique(part * len(state.shapes) + shape, return_inverse=True)[1]
     parts = cores.each(
-        lambda rows: _of_one_shape(
-            state, spans[rows[stable_order(spans.event[rows])]], rule, log1p
-        ),
+        lambda rows: _of_one_shape(state, spans, rows, rule, log1p),
         groups(batch.take(spans.event)),
         size=len(spans.event),
     )
@@ -37,9 +35,10 @@ def crowd_spans(state: State, spans: Spans, rule: Rule, *, log1p: bool) -> Spans
 
 
 def _of_one_shape(
-    state: State, spans: Spans, rule: Rule, log1p: bool
+    state: State, spans: Spans, rows: Ints, rule: Rule, log1p: bool
 ) -> tuple[list[Ints], Forecasts]:
-    """Return the crowd's events, with any times, and its forecasts, from spans sorted by event."""
+    """Return the crowd's events, with any times, and its forecasts, from some rows of spans."""
+    spans = spans[rows[stable_order(spans.event[rows])]]
     shape = state.shapes[state.columns["shape"][spans.event[0]]]
     form, numbers = _comparable(state.pairs(spans.forecasts, spans.event, log1p=log1p), shape, rule)
     if spans.begin is None or spans.end is None:

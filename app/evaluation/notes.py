@@ -52,7 +52,7 @@ def _why_empty(table: ScoreTable, scope: Scope) -> str:
         return f"No resolved event here has a forecast that {table.rule.name} can score."
     if not table.state.columns["resolved"].any():
         return "No event had been resolved by then." if scope.as_of else "No event is resolved yet."
+    if not scope.tag:
+        return "No resolved event passes these filters."
     known = tag_names(table.state.snapshot.events.values())
-    return "No resolved event passes these filters." + f" Their tags are: {known}." * bool(
-        scope.tag
-    )
+    return f"No resolved event passes these filters. Their tags are: {known}."
