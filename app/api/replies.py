@@ -17,11 +17,8 @@ JSON, CSV = "application/json", "text/csv; charset=utf-8"
 CSV_PAGE = 20_000
 
 
-class Numbers(Strict):
+class Output(Strict):
     infinity: Infinity = Field("text", description='Write an infinite score as "Infinity" or null.')
-
-
-class Output(Numbers):
     format: Literal["json", "csv"] = Field("json", description="CSV gives the reply's table.")
 
 

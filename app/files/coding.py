@@ -1,6 +1,7 @@
 """Columns as small integers, so that work is done once for each distinct value."""
 
 from dataclasses import dataclass
+from unicodedata import normalize
 
 import numpy as np
 import polars as pl
@@ -68,6 +69,11 @@ def first_alike(frame: pl.DataFrame, columns: list[str]) -> Ints:
     """Return, for each row, the first that agrees with it in these columns."""
     first = frame.with_row_index("row number").select(pl.first("row number").over(columns))
     return first.to_series().to_numpy()
+
+
+def as_read(text: str) -> str:
+    """Spell one text as `code` spells a column's: trimmed, with its accents composed."""
+    return normalize("NFC", text.strip())
 
 
 def code(cells: pl.Series) -> Coded:

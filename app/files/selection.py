@@ -1,11 +1,10 @@
 """Chooses the rows that `where` asks for."""
 
 from collections.abc import Sequence
-from unicodedata import normalize
 
 import numpy as np
 
-from app.files.coding import code
+from app.files.coding import as_read, code
 from app.files.layout import Header
 from app.files.table import Table
 from app.model.errors import Invalid
@@ -27,7 +26,7 @@ def chosen_rows(table: Table, header: Header, where: Sequence[str]) -> Ints:
     wanted: dict[int, list[str]] = {}
     for condition in where:
         name, value = split_condition(condition, "where")
-        wanted.setdefault(header.find(name, "where"), []).append(normalize("NFC", value.strip()))
+        wanted.setdefault(header.find(name, "where"), []).append(as_read(value))
     keep = np.ones(table.height, dtype=bool)
     for column, values in wanted.items():
         cells = code(table.column(column))

@@ -1,12 +1,11 @@
 """Gives new events their categories and levels."""
 
 from collections.abc import Mapping
-from unicodedata import normalize
 
 import numpy as np
 
 from app.files.cells import Cells
-from app.files.coding import number_tuples
+from app.files.coding import as_read, number_tuples
 from app.files.events import Named, reject_keys
 from app.files.reader import Reader
 from app.model.batch import Batch
@@ -63,7 +62,7 @@ def set_categories(
 
 
 def _given(text: str) -> tuple[str, ...]:
-    categories = tuple(normalize("NFC", name.strip()) for name in text.split(","))
+    categories = tuple(map(as_read, text.split(",")))
     for name in categories:
         if fault := id_fault(name):
             raise Invalid.at("categories", f"{quoted(name)} {fault}")

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from operator import contains
 from typing import Any, Literal
 
 from app.scoring.forms import Kind, Shape
@@ -69,7 +68,7 @@ def tag_filter(tags: Iterable[str]) -> Callable[[Event], bool]:
         wanted.setdefault(name, set()).add(value)
 
     def passes(event: Event) -> bool:
-        return all(map(contains, wanted.values(), map(event.tags.get, wanted)))
+        return all(event.tags.get(name) in values for name, values in wanted.items())
 
     return passes
 

@@ -66,10 +66,11 @@ def page(
     found: list[Event] = []
     at_once = max(paging.limit + 1, FILTERED_AT_ONCE if filters.tag or filters.kind else 0)
     with service.database.connect() as connection:
-        while len(found) <= paging.limit and (
-            some := events.page(connection, key, after, at_once, status)
-        ):
+        while len(found) <= paging.limit:
+            some = events.page(connection, key, after, at_once, status)
             found += [each for each in some if filters.kind in (None, each.kind) and passes(each)]
+            if len(some) < at_once:
+                break
             after = some[-1].key
     return page_of([(event.key, event_reply(event)) for event in found], paging.limit)
 

@@ -5,8 +5,8 @@ So that a file can name those too, rather than make their twins, it is read unde
 
 from collections.abc import Collection, Mapping
 from dataclasses import replace
-from unicodedata import normalize
 
+from app.files.coding import as_read
 from app.files.upload import read_upload
 from app.model.batch import Upload
 from app.model.errors import Conflict
@@ -26,8 +26,8 @@ def read_with_stored_ids(
     for alias, stored in event_ids.items():
         known[alias] = replace(known.pop(stored[0]), id=alias)
     if (own := options.as_entrant) and own in entrants:
-        entrant_ids[_as_read(own)] = [own]
-        options = options.model_copy(update={"as_entrant": _as_read(own)})
+        entrant_ids[_alias(own)] = [own]
+        options = options.model_copy(update={"as_entrant": _alias(own)})
     upload = read_upload(data, options, known)
     for event in upload.events:
         event.id = _stored(event.id, event_ids, "event")
@@ -41,14 +41,14 @@ def read_with_stored_ids(
     return replace(upload, batch=batch)
 
 
-def _as_read(stored: str) -> str:
-    return normalize("NFC", stored.strip()) or stored
+def _alias(stored: str) -> str:
+    return as_read(stored) or stored
 
 
 def _aliases(ids: Collection[str]) -> Aliases:
     aliases: Aliases = {}
     for stored in ids:
-        if (alias := _as_read(stored)) not in ids:
+        if (alias := _alias(stored)) not in ids:
             aliases.setdefault(alias, []).append(stored)
     return aliases
 
