@@ -18,14 +18,16 @@ class Choice(NamedTuple):
     """`members` marks the events that make up the classes, and `covered` those on the board."""
 
     rule: Rule
+    options: Options
     members: Bools
     covered: Bools
     notes: list[str]
 
 
-def choose(season: Season, scope: Scope, chosen: Bools, options: Options) -> Choice:
+def choose(season: Season, scope: Scope, chosen: Bools) -> Choice:
     """Settle the rule, and which of the chosen events it scores."""
     state, members = season.state, season.forecast
+    options = Options(scope.floor, scope.interval_level)
     covered = chosen & members & (state.kind == scope.kind) if scope.kind else chosen & members
     rule = _rule(state, scope, covered, options)
     covered &= _fitting(state, rule, options)
@@ -39,7 +41,9 @@ def choose(season: Season, scope: Scope, chosen: Bools, options: Options) -> Cho
         unscaled = covered & numeric & np.isnan(state.columns["scale"])
         notes += _events_note(state, unscaled, "overall needs a numeric event's scale")
         covered &= ~unscaled
-    return Choice(rule, members, covered, notes)
+    # `overall` has one scale, whichever kinds a board happens to hold.
+    kinds = rule.kinds if rule.name == "overall" else state.kinds_of(covered)
+    return Choice(rule, options.among(kinds), members, covered, notes)
 
 
 def caveats(season: Season, scope: Scope, covered: Bools) -> list[str]:
@@ -76,13 +80,10 @@ def _fitting(state: State, rule: Rule, options: Options) -> Bools:
 
 
 def factors(state: State, covered: Bools, rule: Rule) -> Floats | None:
-    """Return what puts each event's score on the board's common scale, if anything must."""
-    categorical = state.kind == "categorical"
-    if rule.name == "overall":
-        numeric = state.kind == "numeric"
-        return 1 / np.where(numeric & covered, state.columns["scale"], 1.0 + categorical)
-    mixed = (covered & categorical).any() and (covered & ~categorical).any()
-    return 1 / (1.0 + categorical) if mixed and rule.name == "brier" else None
+    """Return what each event's score is multiplied by, under a rule that scales them."""
+    if rule.name != "overall":
+        return None
+    return 1 / np.where(covered & (state.kind == "numeric"), state.columns["scale"], 1.0)
 
 
 def _events_note(state: State, events: Bools, cause: str) -> list[str]:

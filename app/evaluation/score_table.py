@@ -19,7 +19,7 @@ from app.model.fields import BASE_RATE, CROWD, RUNNING_BASE_RATE
 from app.model.parameters import Scope
 from app.scoring import cores
 from app.scoring.arrays import Bools, Floats, Ints, bounds_of, opens_run, ratio, run_sums
-from app.scoring.forms import Forecasts
+from app.scoring.forms import Forecasts, Kind
 from app.scoring.pairs import Pairs
 from app.scoring.rules import Options, Rule
 
@@ -66,9 +66,8 @@ class ScoreTable:
         return self.season.state
 
     @cached_property
-    def kinds(self) -> set[str]:
-        shapes = np.unique(self.state.columns["shape"][self.cells.events])
-        return {self.state.shapes[shape].kind for shape in shapes}
+    def kinds(self) -> set[Kind]:
+        return self.state.kinds_of(self.cells.events)
 
     @cached_property
     def time_averaged(self) -> bool:
@@ -124,9 +123,8 @@ class ScoreTable:
 def score_table(season: Season, scope: Scope, built_in: Sequence[str] = ()) -> ScoreTable:
     """Score the events that the scope picks. `built_in` names entrants besides `base-rate`."""
     state, columns, clock = season.state, season.state.columns, season.clock
-    options, log1p = Options(scope.floor, scope.interval_level), scope.transform == "log1p"
-    chosen = chosen_events(state, scope)
-    rule, members, covered, notes = scorable.choose(season, scope, chosen, options)
+    chosen, log1p = chosen_events(state, scope), scope.transform == "log1p"
+    rule, options, members, covered, notes = scorable.choose(season, scope, chosen)
 
     spans = season.spans
     if (season.forecast & ~covered).any():

@@ -14,7 +14,7 @@ from app.model.parameters import Scope
 from app.model.snapshot import Snapshot
 from app.model.times import to_micros
 from app.scoring.arrays import Bools, Floats, Ints
-from app.scoring.forms import Forecasts, Shape
+from app.scoring.forms import Forecasts, Kind, Shape
 from app.scoring.pairs import Pairs
 
 
@@ -64,6 +64,9 @@ class State:
         cluster = np.arange(len(codes))
         cluster[clustered] = clustered[first][inverse]
         return cluster
+
+    def kinds_of(self, events: Ints | Bools) -> set[Kind]:
+        return {self.shapes[shape].kind for shape in np.unique(self.columns["shape"][events])}
 
     def marked(self, events: Ints | Sequence[int]) -> Bools:
         marks = np.zeros(len(self.columns), dtype=bool)

@@ -1,7 +1,7 @@
 """The table of rules. A new rule is one function of a block, and one row here."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -14,8 +14,18 @@ from app.scoring.pairs import Block, Pairs
 
 @dataclass(frozen=True)
 class Options:
+    """`category_share` is how much of a categorical event's Brier score counts."""
+
     floor: float | None = None
     interval_level: float | None = None
+    category_share: float = 1.0
+
+    def among(self, kinds: Collection[str]) -> "Options":
+        """Return the options for scores that are averaged over events of these kinds.
+
+        A categorical Brier score runs from 0 to 2, so beside binary ones it is halved.
+        """
+        return replace(self, category_share=0.5 if "binary" in kinds else 1.0)
 
 
 Kernel = Callable[[Block, Options], Floats]
@@ -88,7 +98,9 @@ def _numeric(kernel: Kernel) -> Kernel:
     )
 
 
-_brier = _discrete(probability.binary_brier, probability.brier)
+def _brier(block: Block, options: Options) -> Floats:
+    scores = _discrete(probability.binary_brier, probability.brier)(block, options)
+    return scores * options.category_share if block.shape.kind == "categorical" else scores
 
 
 def _log(block: Block, options: Options) -> Floats:
@@ -136,7 +148,7 @@ def _dss(block: Block, options: Options) -> Floats:
 
 
 def _overall(block: Block, options: Options) -> Floats:
-    # The board halves categorical scores, and divides numeric ones by the event's scale.
+    # The board divides a numeric score by its event's scale.
     return RULES[natural_rule(block.shape)].kernel(block, options)
 
 

@@ -100,14 +100,11 @@ def diagnose(body: DiagnosticsRequest, *, bins: int, anonymous: bool) -> Diagnos
     if rule.name == "overall" or not any(shape.kind in rule.kinds for shape in pairs.shapes):
         raise Invalid.at("/rule", f"{rule.name} needs {rule.needs}")
     body.check_options([rule.name])
-    score = scores_of(pairs, rule, body.options)
-    binary = pairs.forecasts.form == Form.PROBABILITY
-    if rule.name == "brier" and binary.any():
-        # As on a board, categorical scores are halved beside binary ones.
-        score = np.where(binary, score, score / 2)
+    options = body.options.among({shape.kind for shape in pairs.shapes})
+    score = scores_of(pairs, rule, options)
     weight = np.array(body.weights) if body.weights else np.ones(len(pairs))
     cluster = np.unique(body.clusters, return_inverse=True)[1] if body.clusters else pairs.event
-    record = Record(pairs, score, weight, cluster, labels, rule, body.options)
+    record = Record(pairs, score, weight, cluster, labels, rule, options)
     return diagnostics(record, bins=body.bins or bins)
 
 

@@ -183,7 +183,8 @@ def _scored(view: View, event: Event, start: int, count: int) -> Entries:
         revisions = ledger.revisions(table, keys[name], event.key) if name in keys else []
         forecast = {"withdraw": True} if score.status == "withdrawn" else score.forecast
         items.append(Entry(name, forecast, score.made_at, revisions, score))
-    halved = table.rule.name == "brier" and event.kind == "categorical" and "binary" in table.kinds
+    brier = event.kind == "categorical" and table.rule.name in ("brier", "overall")
+    halved = brier and table.options.category_share < 1
     return Entries(event_reply(event), items, len(names), table.rule.name, halved)
 
 

@@ -42,8 +42,7 @@ class Questions:
         position = np.arange(len(p)) - starts_of(width)[row]
         outcome = record.outcome[row]
         y = np.where(binary[row], outcome, outcome == position)
-        halved = binary.any() or record.rule.name == "overall"
-        share = np.where(binary[row] | (not halved), 1.0, 0.5)
+        share = np.where(binary[row], 1.0, record.options.category_share)
         return cls(p, y, row, record.unit_weight[row] * share, *_categories(record))
 
     def starts(self, widths: Floats) -> Floats:
