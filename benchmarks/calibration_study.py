@@ -1,23 +1,16 @@
 """Do the reports keep their promises? Seeded simulations, printed as docs/reports.md shows them."""
 
 import argparse
-import io
 
 import numpy as np
-import polars as pl
 from scipy.special import ndtr, ndtri, softmax
 
-from app.evaluation.board import board
 from app.evaluation.reports.comparison import comparison
 from app.evaluation.reports.diagnostics import diagnostics
 from app.evaluation.reports.recalibration import recalibration
 from app.evaluation.reports.repairs import FITS
-from app.evaluation.season import Season
-from app.files.upload import read_upload
-from app.model.import_options import ImportOptions
-from app.model.parameters import BoardParameters
 from app.service import world
-from app.service.offline import snapshot_of
+from benchmarks.contests import Contest
 from tests.evaluation.reports.records import binary, categorical, quantiles
 
 # Events, events in a cluster, and the correlation of everything random within a cluster.
@@ -49,6 +42,9 @@ class Draw:
 
     def record(self, p):
         return binary(p, self.y, cluster=self.cluster)
+
+    def contest(self, reports):
+        return Contest("probability", self.y, reports, {"cluster": self.cluster})
 
 
 def confused(honest):
@@ -83,13 +79,13 @@ def repair_gains(random, events, trials):
 
 def alarms(draw):
     """Say which false alarms one record raises. None marks a report that declines to judge."""
-    a, b = draw.record(draw.honest(0.7)), draw.record(draw.honest(0.7))
+    equals = draw.contest({"a": draw.honest(0.7), "b": draw.honest(0.7)}).scores()
     honest = draw.record(draw.honest(1))
     found = diagnostics(honest)
     unrelated = diagnostics(draw.record(ndtr(-0.5 + 1.2 * draw.normal())))
     judged = found.diagnosis != "too_few"
     return {
-        "equals called different": comparison(a, b).verdict in ("a", "b"),
+        "equals called different": comparison(equals, "a", "b").verdict in ("a", "b"),
         "honest called miscalibrated": found.diagnosis in MISCALIBRATED if judged else None,
         "unrelated called informed": unrelated.diagnosis in INFORMED if judged else None,
         "honest told `apply`": recalibration(honest).advice == "apply" if judged else None,
@@ -120,31 +116,6 @@ def detections(draw):
         "loud told `apply`": recalibration(loud).advice == "apply",
         "confused called not monotone": muddled.monotone is False,
     }
-
-
-def ranges_covering(draw):
-    """Return the share of rank ranges that hold the true rank, on a spread and a close board.
-
-    An honest forecaster's expected score falls as it knows more, and base-rate knows nothing.
-    """
-    found = {}
-    for field, least in (("spread", 0.3), ("close", 0.8)):
-        known = np.linspace(0.9, least, 8)
-        events = pl.DataFrame(
-            {"event": np.arange(len(draw.y)), "outcome": draw.y, "cluster": draw.cluster}
-        )
-        file = io.BytesIO()
-        pl.concat(
-            events.with_columns(entrant=pl.lit(str(rank)), probability=draw.honest(share))
-            for rank, share in enumerate(known, 1)
-        ).write_parquet(file)
-        snapshot, _ = snapshot_of(read_upload(file.getvalue(), ImportOptions(), {}), "study")
-        parameters = BoardParameters()
-        rows = board(Season.of(snapshot, parameters), parameters).rows
-        rows = [row for row in rows if not row["benchmark"]]
-        covered = [row["rank_low"] <= int(row["entrant"]) <= row["rank_high"] for row in rows]
-        found[f"{field} field"] = np.mean(covered)
-    return found
 
 
 def rates(measure, random, design, trials):
@@ -192,7 +163,6 @@ STUDIES = {
     "alarms": lambda random: print_rates(alarms, random, DESIGNS, 300),
     "forms": lambda random: print_rates(other_alarms, random, [DESIGNS[1], DESIGNS[4]], 100),
     "power": lambda random: print_rates(detections, random, [*DESIGNS[1:3], DESIGNS[4]], 50),
-    "ranks": lambda random: print_rates(ranges_covering, random, DESIGNS[:6], 150),
 }
 
 if __name__ == "__main__":

@@ -12,7 +12,6 @@ REPEATS = 3
 EVERYWHERE = [
     "ranking=peer",
     "ranking=answered",
-    "timing=time_averaged",
     "include=crowd",
     "as_of=2100-01-01T00:00:00Z",
     "limit=20&offset=10",
@@ -21,7 +20,7 @@ EVERYWHERE = [
 ON_BINARY = ["rule=log", "rule=spherical", "tag=part:1", *EVERYWHERE]
 QUERIES = {
     "usual": ["ranking=pairwise", "ranking=adjusted", *ON_BINARY],
-    "sparse": [*ON_BINARY, "timing=time_averaged&include=crowd"],
+    "sparse": [*ON_BINARY, "timing=time_averaged", "timing=time_averaged&include=crowd"],
     "hub": [
         *(f"rule={name}" for name in ("pinball", "interval", "absolute_error")),
         *("transform=log1p", "ranking=base_rate", "ranking=adjusted", "tag=horizon:1"),

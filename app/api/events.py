@@ -12,7 +12,7 @@ from app.api.schema import takes
 from app.model.events import Status
 from app.model.fields import Id
 from app.model.parameters import EventFilters
-from app.model.replies import EventReply, Page, Receipt, ResolutionReply
+from app.model.replies import EventReply, EventsReceipt, Page, Receipt, ResolutionReply
 from app.model.requests import EventChange, NewEvent, NewResolution
 from app.service import events, resolutions
 
@@ -23,7 +23,8 @@ EventId = Annotated[str, Path(description="The event's id.", examples=["event-00
 
 class EventListing(Listing, EventFilters):
     status: Literal[Status, "open"] | None = Field(
-        None, description="Only events with this status, or those that are open to forecasts now."
+        None,
+        description="Only events with this status, or those that take the caller's forecasts now.",
     )
 
 
@@ -34,7 +35,7 @@ class ResolutionListing(Listing):
 @router.post(
     "/events",
     status_code=201,
-    response_model=Receipt,
+    response_model=EventsReceipt,
     openapi_extra=takes(NewEvent, {"id": "rain-monday", "kind": "binary"}, or_list=True),
 )
 def create_events(

@@ -8,11 +8,11 @@ from pydantic import Field
 from app.cli.messages import with_flags
 from app.cli.output import write_line, write_table
 from app.model.fields import Id, Strict
-from app.model.wording import counted
+from app.model.wording import counted, verdict_words
 
 # In order of importance, since a narrow terminal loses the last ones.
 COLUMNS = (
-    *("rank", "entrant", "score", "mean", "answered", "skill", "verdict", "ranks"),
+    *("rank", "entrant", "score", "mean", "answered", "backdated", "skill", "verdict", "ranks"),
     *("mcb", "dsc", "auc", "coverage_50", "coverage_90", "coverage_95"),
     *("dispersion", "overprediction", "underprediction"),
 )
@@ -53,6 +53,8 @@ def _shown(row: Mapping[str, Any]) -> dict[str, Any]:
     for name in row.keys() - {"entrant", "name"}:
         if row[name] in ("Infinity", "-Infinity"):
             shown[name] = float(row[name])
+    shown["verdict"] = verdict_words(row["verdict"], row["proven"])
+    shown["backdated"] = row["backdated"] or None
     shown["ranks"] = row["rank_low"] and f"{row['rank_low']}-{row['rank_high']}"
     return shown
 

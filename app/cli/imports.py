@@ -14,6 +14,7 @@ from app.cli.output import Output
 from app.cli.receipts import relocated, write_receipt
 from app.model.errors import Refusal
 from app.model.hub_options import HubOptions
+from app.model.hubs import HUB_RANKING
 from app.model.import_options import ImportOptions
 from app.model.output import as_json
 
@@ -67,9 +68,20 @@ def import_hub(
         except Refusal as refusal:
             detail = refusal.detail.replace(", or a made_at", "").replace("a reason", "--reason")
             raise Refusal(hub.relocate(detail)) from None
+        if not options.dry_run:
+            receipt["notes"] += _rank_as_hubs_do(client, tournament)
     receipt["notes"] = hub.reworded(receipt["notes"])
     receipt["skipped"] = [*map(vars, hub.skipped), *relocated(receipt["skipped"], hub.relocate)]
     write_receipt(receipt, output)
+
+
+def _rank_as_hubs_do(client: Client, tournament: str) -> list[str]:
+    settings = client.get(path_of(tournament))
+    if settings["ranking"] or settings["role"] == "entrant":
+        return []
+    change = as_json({"ranking": HUB_RANKING})
+    client.request("PATCH", path_of(tournament), body=change, media_type="application/json")
+    return [f"Set the tournament's ranking to {HUB_RANKING}, which hubs publish."]
 
 
 def _is_there(client: Client, tournament: str) -> bool:
@@ -129,7 +141,7 @@ def _rehearse(tournament: str, data: bytes, options: ImportOptions) -> dict[str,
     from app.service.offline import snapshot_of
 
     with progress("Checking"):
-        _, receipt = snapshot_of(read_upload(data, options, {}), tournament)
+        _, receipt = snapshot_of(read_upload(data, options, {}), tournament, options)
     notes = [
         *receipt["notes"],
         f"This token opens no tournament {tournament}; with the admin's, it would be created.",

@@ -15,6 +15,6 @@ def season_of(file: Path, data: bytes, options: ImportOptions, scope: Scope) -> 
     name = "stdin" if str(file) == "-" else file.stem.encode(errors="replace").decode()
     with progress(f"Reading {file.name}"):
         upload = read_upload(data, options, {})
-        snapshot, receipt = snapshot_of(upload, name, scope.timing or "last")
+        snapshot, receipt = snapshot_of(upload, name, options, scope.timing or "last")
     say_notes(receipt["notes"], receipt["skipped"])
     return Season.of(snapshot, scope)

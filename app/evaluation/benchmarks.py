@@ -4,26 +4,33 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from app.evaluation.past import Grouping, Past, hindsight, pasts
+from app.evaluation.season import Season
 from app.evaluation.selection import State
 from app.scoring import samples
-from app.scoring.arrays import Bools, Floats, Ints, bounds_of, groups, opens_run
-from app.scoring.forms import Forecasts, Form
-from app.scoring.rules import Rule
+from app.scoring.arrays import Bools, Floats, Ints, groups
+from app.scoring.forms import Forecasts, Form, Shape
+from app.scoring.rules import NUMERIC, Rule
 
-# Where a whole distribution must be held as samples, these are its levels.
-GRID = tuple((np.arange(100) + 0.5) / 100)
+# A numeric stand-in uses no more than this many of the latest outcomes.
+LATEST = 100
+WINDOWS_AT_ONCE = 2500
+# Frequencies that are fitted to the very outcomes that score them beat the true probabilities by a
+# t of about √K/2. Past this many categories, that alone gives a verdict over 2.5% of the time.
+MOST_FITTED = 7
 
 
 @dataclass(frozen=True)
 class Benchmarks:
     """Forecasts by event key; a withdrawal where there is none.
 
-    `exact` is NaN, except where `base_rate` only sketches a large class and this is its CRPS.
+    `overall` is the one set of frequencies that would have scored best, where `base_rate` may use
+    any. It is None if that is the same as `base_rate`.
     """
 
     base_rate: Forecasts
     stand_in: Forecasts
-    exact: Floats
+    overall: Forecasts | None
 
 
 class _Sheet:
@@ -43,96 +50,134 @@ class _Sheet:
         return Forecasts.join(self.parts)[self.source]
 
 
-def benchmarks(state: State, members: Bools, rule: Rule, *, log1p: bool) -> Benchmarks:
-    """Forecast each of the `members`, the events that make up the classes."""
-    base_rate, stand_in = _Sheet(len(members)), _Sheet(len(members))
-    exact = np.full(len(members), np.nan)
-    keys = np.flatnonzero(members & np.isin(state.kind, rule.kinds))
-    sizes = np.array([shape.size or 2 * (shape.kind == "binary") for shape in state.shapes])
-    for rows in groups(sizes[state.columns["shape"][keys]] * 2 + (state.kind[keys] == "binary")):
-        events = keys[rows]
-        shape = state.shapes[state.columns["shape"][events[0]]]
-        if shape.kind == "numeric":
-            _put_numeric(state, events, rule, log1p, base_rate, exact)
-            stand_in.put(events, base_rate.forecasts(), events)
-            continue
-        for sheet, table in zip(
-            (base_rate, stand_in), _frequencies(state, events, shape.size or 2), strict=True
-        ):
-            if shape.kind == "binary":
-                sheet.put(events, Forecasts.dense(Form.PROBABILITY, table[:, 1:]))
+def benchmarks(
+    season: Season, members: Bools, covered: Bools, rule: Rule, *, log1p: bool
+) -> Benchmarks:
+    """Forecast the `covered` events. `members` marks the events that make up the classes."""
+    state = season.state
+    sheets = base_rate, stand_in, overall = [_Sheet(len(members)) for _ in range(3)]
+    differs = False
+    declared = state.snapshot.base_rates.present
+    keys = np.flatnonzero(members)
+    sizes = np.array([shape.size or shape.kind == "binary" for shape in state.shapes], dtype=int)
+    for rows in groups(sizes[state.columns["shape"][keys]]):
+        alike = keys[rows]
+        for past in pasts(season, alike, alike[(covered & ~declared)[alike]]):
+            if state.kind[alike[0]] == "numeric":
+                _put_outcomes(past, rule, log1p, *sheets)
             else:
-                sheet.put(events, Forecasts.dense(Form.PROBABILITIES, table))
+                tables = _frequencies(past, members, season.clock.elapsed)
+                differs |= not np.array_equal(tables[0], tables[2])
+                for sheet, table in zip(sheets, tables, strict=True):
+                    sheet.put(past.events, _as_probabilities(table, state.kind[alike[0]]))
+    for sheet in sheets:
+        sheet.put(np.flatnonzero(declared), state.snapshot.base_rates, np.flatnonzero(declared))
+    pooled = overall.forecasts() if differs else None
+    skipped = stand_in.forecasts()
+    return Benchmarks(skipped if rule.kinds == NUMERIC else base_rate.forecasts(), skipped, pooled)
 
-    declared = np.flatnonzero(state.snapshot.base_rates.present)
-    for sheet in (base_rate, stand_in):
-        sheet.put(declared, state.snapshot.base_rates, declared)
-    exact[declared] = np.nan
-    return Benchmarks(base_rate.forecasts(), stand_in.forecasts(), exact)
+
+def other_outcomes(
+    state: State, members: Bools, events: Ints, by: Grouping, *, rule: Rule, log1p: bool
+) -> Forecasts:
+    """Forecast numeric events by their group's other outcomes, later ones too."""
+    sheet = _Sheet(len(members))
+    _put_outcomes(hindsight(state, np.flatnonzero(members), events, by), rule, log1p, sheet)
+    return sheet.forecasts()[events]
 
 
-def _frequencies(state: State, events: Ints, size: int) -> tuple[Floats, Floats]:
-    """Return the probabilities of `base-rate` and of the stand-in, a row for each event."""
-    columns = {name: state.columns[name][events] for name in ("class", "resolved_at", "weight")}
-    outcome = state.outcome[events].astype(np.intp)
-    _, class_ = np.unique(columns["class"], return_inverse=True)
+def _as_probabilities(table: Floats, kind: str) -> Forecasts:
+    if kind == "binary":
+        return Forecasts.dense(Form.PROBABILITY, table[:, 1:])
+    return Forecasts.dense(Form.PROBABILITIES, table)
 
-    times, rank = np.unique([columns["resolved_at"], state.cutoff[events]], return_inverse=True)
-    resolved, cutoff = rank.reshape(2, -1)
 
-    def known(group: Ints) -> Ints:
-        """Count, by outcome, the events of each event's group resolved by its cut-off."""
-        stamp = group * len(times)
-        order = np.argsort(stamp + resolved)
-        counts = np.zeros((len(events) + 1, size), dtype=np.int32)
-        counts[1 + np.arange(len(events)), outcome[order]] = 1
-        np.cumsum(counts, axis=0, out=counts)
-        ordered = (stamp + resolved)[order]
-        upto = np.searchsorted(ordered, stamp + cutoff, side="right")
-        counted: Ints = counts[upto] - counts[np.searchsorted(ordered, stamp)]
+def _frequencies(past: Past, members: Bools, elapsed: Floats) -> tuple[Floats, Floats, Floats]:
+    """Return the three benchmarks' probabilities, with a row for each event."""
+    state = past.state
+    shape = state.shapes[state.columns["shape"][past.events[0]]]
+    size, outcome = shape.size or 2, state.outcome[past.known].astype(np.intp)
+
+    def counts(outcomes: Ints, first: Ints, end: Ints) -> Ints:
+        running = np.zeros((len(outcomes) + 1, size), dtype=np.int32)
+        running[1 + np.arange(len(outcomes)), outcomes] = 1
+        np.cumsum(running, axis=0, out=running)
+        counted: Ints = running[end] - running[first]
         return counted
 
-    _, cluster = np.unique(class_ * len(state.columns) + state.cluster[events], return_inverse=True)
-    others = known(class_) - known(cluster) + 1.0
-    stand_in = others / others.sum(axis=1, keepdims=True)
+    seen = counts(outcome, past.first, past.end)
+    seen -= counts(outcome[past.by_cluster], *past.own(past.first))
+    total = seen.sum(axis=1, keepdims=True)
+    learnt = (seen + 1) / (total + size)
 
-    mass = np.bincount(class_ * size + outcome, columns["weight"], (class_.max() + 1) * size)
-    mass = mass.reshape(-1, size)
-    # Under very unequal weights, a frequency would round to 1 and rule out what did happen.
-    hindsight = np.minimum(mass / mass.sum(axis=1, keepdims=True), np.nextafter(1, 0))[class_]
-    varied = np.count_nonzero(mass, axis=1)[class_] > 1
-    return np.where(varied[:, None], hindsight, stand_in), stand_in
+    of_kind = members & (state.kind == shape.kind)
+    one_class = np.ptp(state.columns["class"][of_kind]) == 0
+
+    def fitted(weight: Floats) -> Floats:
+        frequencies = _overall_frequencies(past, weight, int(of_kind.sum()), size)
+        return np.where(np.isnan(frequencies), learnt, frequencies)
+
+    overall = fitted(state.columns["weight"])
+    told = np.where(one_class | (total == 0), overall, learnt)
+    if elapsed.min() < 1:  # Averaged over time, an event that ended early counts for less.
+        overall = fitted(state.columns["weight"] * elapsed)
+    return told, learnt, overall
 
 
-def _put_numeric(
-    state: State, events: Ints, rule: Rule, log1p: bool, sheet: _Sheet, exact: Floats
-) -> None:
-    """Forecast each class's outcomes as samples, cut down to what the rule reads of them."""
-    events = events[np.lexsort((state.outcome[events], state.columns["class"][events]))]
-    bounds = bounds_of(opens_run(state.columns["class"][events]))
-    sizes = np.diff(bounds)
-    # Classes of one size make a matrix, with a row of ascending outcomes for each.
-    for classes in groups(sizes):
-        size = int(sizes[classes[0]])
-        keys = events[bounds[classes, None] + np.arange(size)]
-        keys = keys[state.outcome[keys[:, 0]] < state.outcome[keys[:, -1]]]
-        outcomes, flat = state.outcome[keys], keys.ravel()
-        scaled = np.log1p(outcomes) if log1p else outcomes
-        for rows in groups(state.columns["shape"][flat]):
-            shape = state.shapes[state.columns["shape"][flat[rows[0]]]]
-            reading = rule.reading(shape)
-            used, class_ = np.unique(rows // size, return_inverse=True)
-            if reading == "mean":
-                mean = scaled[used].mean(axis=1, keepdims=True)
-                forecasts = Forecasts.dense(Form.POINT, np.expm1(mean) if log1p else mean)
-            elif reading == "whole" and size <= len(GRID):
-                forecasts = Forecasts.dense(Form.SAMPLES, outcomes[used])
-            else:
-                levels = {"levels": shape.levels, "median": (0.5,), "whole": GRID}[reading]
-                quantiles = outcomes[used[:, None], samples.quantile_positions(size, levels)]
-                form = Form.QUANTILES if reading == "levels" else Form.SAMPLES
-                forecasts = Forecasts.dense(form, quantiles)
-                if reading == "whole":
-                    scores = samples.crps_of_members(scaled[used])
-                    exact[flat[rows]] = scores[class_, rows % size]
-            sheet.put(flat[rows], forecasts, class_)
+def _overall_frequencies(past: Past, weight: Floats, of_kind: int, size: int) -> Floats:
+    """Return the frequencies among all events with each event's possible outcomes, or NaN.
+
+    This is the only hindsight that `base-rate` has. It is withheld where it would be perfect, or
+    would fit many numbers: for many categories, and for those that under half of the kind have.
+    """
+    columns, known = past.state.columns, past.known
+    frequencies = np.full((len(past.events), size), np.nan)
+    events_with = np.bincount(columns["outcomes"][known])
+    for code in np.flatnonzero((2 * events_with >= of_kind) & (size <= MOST_FITTED)):
+        alike = known[columns["outcomes"][known] == code]
+        mass = np.bincount(columns["outcome"][alike].astype(int), weight[alike], size)
+        if np.count_nonzero(mass) > 1:
+            # Under very unequal weights, a frequency would round to 1 and rule out what happened.
+            shares = np.minimum(mass / mass.sum(), np.nextafter(1, 0))
+            frequencies[columns["outcomes"][past.events] == code] = shares
+    return frequencies
+
+
+def _put_outcomes(past: Past, rule: Rule, log1p: bool, *sheets: _Sheet) -> None:
+    """Forecast each event's latest known outcomes as samples, cut down to what the rule reads."""
+    state = past.state
+    first = np.maximum(past.first, past.end - LATEST)
+    own_first, own_end = past.own(first)
+    count = past.end - first - (own_end - own_first)
+    cluster = np.where(own_end > own_first, state.cluster[past.events], -1)
+    shape = state.columns["shape"][past.events]
+    outcomes, clusters = state.outcome[past.known], state.cluster[past.known]
+
+    for rows in groups(shape * (LATEST + 1) + count):
+        if not (size := int(count[rows[0]])):
+            continue
+        # Events that see the same outcomes share one forecast.
+        window = past.end[rows] * (len(state.columns) + 1) + cluster[rows]
+        _, distinct, which = np.unique(window, return_index=True, return_inverse=True)
+        parts = []
+        for some in np.array_split(rows[distinct], 1 + len(distinct) // WINDOWS_AT_ONCE):
+            at = past.end[some, None] - np.arange(1, LATEST + 1)
+            usable = at >= first[some, None]
+            usable &= clusters.take(at, mode="clip") != cluster[some, None]
+            seen = np.sort(outcomes[at[usable]].reshape(-1, size), axis=1)
+            parts.append(_as_read(seen, rule, state.shapes[shape[rows[0]]], log1p))
+        forecasts = Forecasts.join(parts)
+        for sheet in sheets:
+            sheet.put(past.events[rows], forecasts, which)
+
+
+def _as_read(outcomes: Floats, rule: Rule, shape: Shape, log1p: bool) -> Forecasts:
+    """Turn rows of ascending outcomes into as much of a forecast as the rule reads."""
+    reading = rule.reading(shape)
+    if reading == "whole":
+        return Forecasts.dense(Form.SAMPLES, outcomes)
+    if reading == "mean":
+        mean = (np.log1p(outcomes) if log1p else outcomes).mean(axis=1, keepdims=True)
+        return Forecasts.dense(Form.POINT, np.expm1(mean) if log1p else mean)
+    form, levels = (Form.POINT, (0.5,)) if reading == "median" else (Form.QUANTILES, shape.levels)
+    return Forecasts.dense(form, outcomes[:, samples.quantile_positions(outcomes.shape[1], levels)])

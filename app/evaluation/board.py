@@ -5,20 +5,20 @@ from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import stdtrit
 
+from app.evaluation.backdated import backdated
 from app.evaluation.details import details
 from app.evaluation.notes import Columns, board_notes, row_notes
-from app.evaluation.ranks import TIE, Places, places, rank_ranges, reference_of
+from app.evaluation.ranks import places, rank_ranges, reference_of
 from app.evaluation.score_table import ScoreTable, score_table
 from app.evaluation.season import Season
-from app.evaluation.uncertainty import MIN_OBSERVATIONS, paired
+from app.evaluation.verdicts import verdicts
 from app.model.board import Board, LeftOut, Row
 from app.model.errors import Invalid
 from app.model.fields import BUILT_IN
 from app.model.parameters import BoardParameters
 from app.scoring import cores
-from app.scoring.arrays import Ints, ratio
+from app.scoring.arrays import Ints
 
 
 def board_table(
@@ -35,11 +35,13 @@ def board_table(
 def board(season: Season, parameters: BoardParameters) -> Board:
     table = board_table(season, parameters)
     cells, snapshot = table.cells, season.state.snapshot
-    (placed, low, high, range_notes), comparison, own_fields = cores.together(
-        lambda: _placed(table, parameters),
-        lambda: _against_reference(table, reference_of(snapshot.tournament, parameters)),
-        lambda: details(table),
-        size=len(cells.event),
+    reference = reference_of(snapshot.tournament, parameters)
+    size = len(cells.event)
+    (comparison, changes), placed = cores.together(
+        lambda: verdicts(table, reference), lambda: places(table, parameters), size=size
+    )
+    (low, high, range_notes), own_fields = cores.together(
+        lambda: rank_ranges(table, placed, changes), lambda: details(table), size=size
     )
     names = [snapshot.entrants[key].name for key in table.keys.tolist()]
     columns: Columns = {
@@ -59,6 +61,8 @@ def board(season: Season, parameters: BoardParameters) -> Board:
         **own_fields,
     }
     columns["note"] = row_notes(table, placed, columns)
+    # A column's place in CSV never changes, so the newest come last.
+    columns |= {"proven": columns.pop("proven"), "backdated": _backdated(table)}
     order = np.lexsort((np.array(table.names), placed.rank, placed.rank == 0))
     values = [_plain(column[order]) for column in columns.values()]
     rows = [dict(zip(columns, row, strict=True)) for row in zip(*values, strict=True)]
@@ -67,7 +71,7 @@ def board(season: Season, parameters: BoardParameters) -> Board:
         revision=snapshot.tournament.revision,
         rule=table.rule.name,
         ranking=placed.ranking,
-        timing=season.timing,
+        timing="time_averaged" if table.time_averaged else "last",
         reference=placed.reference,
         floor=parameters.floor,
         interval_level=parameters.interval_level,
@@ -80,54 +84,10 @@ def board(season: Season, parameters: BoardParameters) -> Board:
     )
 
 
-def _placed(table: ScoreTable, parameters: BoardParameters) -> tuple[Places, Ints, Ints, list[str]]:
-    placed = places(table, parameters)
-    low, high, notes = rank_ranges(table, placed)
-    if placed.ranking not in ("base_rate", "peer"):
-        # A score that rests on a few of the entrant's own events hardly moves under reweighting.
-        few = _observations(table) < MIN_OBSERVATIONS
-        low[few] = high[few] = 0
-    return placed, low, high, notes
-
-
-def _clusters(table: ScoreTable, event: Ints) -> Ints | None:
-    cluster, events = table.state.cluster, table.cells.events
-    return None if (cluster[events] == events).all() else cluster.take(event)
-
-
-def _observations(table: ScoreTable) -> Ints:
-    cells, cluster = table.cells, _clusters(table, table.cells.event)
-    if cluster is None:
-        return cells.answered
-    return paired(np.zeros(len(cluster)), None, cluster, cells.bounds).observations
-
-
-def _against_reference(table: ScoreTable, reference: str) -> Columns:
-    """Compare each row with the reference, on the events that both answered."""
-    cells, theirs = table.cells, np.full(len(table.cells.weight), np.nan)
-    if reference in table.names:
-        row = table.names.index(reference)
-        own = slice(cells.bounds[row], cells.bounds[row + 1])
-        theirs[cells.event[own]] = cells.score[own]
-    if not np.isfinite(theirs[cells.events]).all():
-        cells = cells.where(np.isfinite(theirs).take(cells.event))
-    difference = theirs.take(cells.event)
-    their_mean = cells.means(difference)
-    np.subtract(cells.score, difference, out=difference)
-    lead = paired(difference, cells.cell_weight, _clusters(table, cells.event), cells.bounds)
-
-    freedom, inverse = np.unique(np.maximum(lead.observations - 1, 1), return_inverse=True)
-    margin = stdtrit(freedom, 0.975)[inverse] * lead.se
-    clear = np.isinf(lead.mean) | (np.abs(lead.mean) > np.fmax(margin, TIE * their_mean))
-    verdict = np.where(clear, np.where(lead.mean < 0, "better", "worse"), "undecided")
-    return {
-        "skill": 1 - ratio(cells.mean, their_mean),
-        "difference": lead.mean,
-        "difference_se": lead.se,
-        "difference_low": lead.mean - margin,
-        "difference_high": lead.mean + margin,
-        "verdict": np.where(lead.observations < MIN_OBSERVATIONS, "too_few", verdict),
-    }
+def _backdated(table: ScoreTable) -> Ints:
+    authors = table.state.history.entrant[backdated(table.season, table.cells.events)]
+    by_key = np.bincount(authors, minlength=table.keys.max(initial=0) + 1)
+    return np.pad(by_key[table.keys], (0, table.cells.rows - len(table.keys)))
 
 
 def _or_none(ranks: Ints) -> NDArray[Any]:

@@ -71,6 +71,14 @@ class Cells:
         """Return each row's weighted mean of a value for each cell."""
         return ratio(self.sums(self.weighted(values)), self.row_weight)
 
+    def less(self, by_event: Floats) -> Floats:
+        """Return each score less a value for its event."""
+        if self.rows and (self.answered == len(self.events)).all():  # A full table needs no lookup.
+            gaps: Floats = self.score.reshape(self.rows, -1) - by_event[self.events]
+            return gaps.ravel()
+        gaps = by_event.take(self.event)
+        return np.subtract(self.score, gaps, out=gaps)
+
     def where(self, keep: Bools) -> "Cells":
         if keep.all():
             return self

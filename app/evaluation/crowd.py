@@ -4,7 +4,6 @@ from operator import methodcaller
 
 import numpy as np
 
-from app.evaluation.benchmarks import GRID
 from app.evaluation.selection import State
 from app.evaluation.timing import Spans
 from app.scoring import cores
@@ -15,6 +14,8 @@ from app.scoring.rules import Rule
 
 # Medians are taken over about this many forecasts at a time, which stay in the processor's cache.
 AT_ONCE = 50_000
+# Where a whole distribution must be held as samples, these are its levels.
+GRID = tuple((np.arange(100) + 0.5) / 100)
 
 
 def crowd_spans(state: State, spans: Spans, rule: Rule, *, log1p: bool) -> Spans:

@@ -7,8 +7,10 @@ from typing import Any, Literal
 
 import numpy as np
 
+from app.evaluation.backdated import backdated
 from app.evaluation.record import Record
-from app.evaluation.score_table import Scored, ScoreTable
+from app.evaluation.score_table import ScoreTable
+from app.evaluation.timing import Scored
 from app.model.documents import standard_document
 from app.model.events import Event, Outcome
 from app.model.fields import BUILT_IN, Score, defined
@@ -19,6 +21,8 @@ from app.scoring.forms import Forecasts, Form
 ScoreStatus = Literal["scored", "skipped", "late", "withdrawn", "annulled"]
 Document = dict[str, Any] | None
 Revision = tuple[datetime, Document]
+
+NO_STAND_IN = "With no dated outcome to go by, a skip here is scored beside the other forecasts."
 
 
 @dataclass(frozen=True)
@@ -37,8 +41,9 @@ class Span:
 class EventScore:
     """What one entrant got on one event.
 
-    Unless it is `scored`, `score` is the stand-in's, which is what `ranking=base_rate` counts, or
-    null if the event is not on the board. `forecast` is the last one, as the rule reads it.
+    Unless it is `scored`, `score` is `stand_in_score`, which is what `ranking=base_rate` counts for
+    a skip, or null if the event is not on the board. `forecast` is the last one, as the rule reads
+    it. `backdated` says that an import added one after the live entrants' chance had passed.
     """
 
     entrant: str
@@ -54,12 +59,14 @@ class EventScore:
     cutoff: datetime
     spans: list[Span] | None
     note: str | None
+    backdated: bool
 
 
 def entrants_on(table: ScoreTable) -> list[str]:
     """Name everyone with any forecast on the table's events, and then the built-in entrants."""
     history, roster = table.state.history, table.state.snapshot.entrants
-    keys = np.flatnonzero(np.bincount(history.entrant[table.chosen.take(history.event)]))
+    shown = table.chosen & ~table.state.marked(list(table.state.secret))
+    keys = np.flatnonzero(np.bincount(history.entrant[shown.take(history.event)]))
     return [roster[key].id for key in keys.tolist()] + table.names[len(table.keys) :]
 
 
@@ -102,6 +109,10 @@ def event_scores(
     else:
         part, own, written = table.parts[0], key or 0, key or 0
     history = state.history
+    first, end = history.entrant.searchsorted(
+        np.array([written, written + 1], history.entrant.dtype)
+    )
+    added_late = set(history.event[backdated(table.season, events, slice(first, end))].tolist())
     for at, cell, spans, rows in zip(
         events.tolist(),
         _slices(part.cells.entrant, part.cells.event, own, events),
@@ -110,6 +121,8 @@ def event_scores(
         strict=True,
     ):
         event, on_board = state.snapshot.events[at], bool(table.cells.weight[at])
+        if at in state.secret:
+            rows = range(0)
         in_time = [row for row in rows if history.made_at[row] <= state.cutoff[at]]
         last = max(in_time or rows, default=None)
         forecast = None if last is None else _document(history.forecasts, last, event)
@@ -118,6 +131,7 @@ def event_scores(
         score, note = skip, None
         if state.columns["annulled"][at]:
             status = "annulled"
+            note = "Its forecasts are secret until its close." if at in state.secret else None
         elif cell:
             status, score = "scored", defined(part.score[cell[0]])
             forecast = _document(part.cells.forecasts, cell[0], event)
@@ -132,6 +146,8 @@ def event_scores(
                 f"The event is not on this board: it has no forecast that {table.rule.name} can "
                 "score, or is not of the kind asked for. Try kind= or rule=."
             )
+        elif status != "scored" and on_board and not table.skips_as_stand_in[at]:
+            note = f"{note or ''} {NO_STAND_IN}".lstrip()
         stand_in = _document(table.benchmarks.stand_in, at, event) if on_board else None
         averaged = on_board and table.season.clock.averaged[at]
         yield EventScore(
@@ -148,6 +164,7 @@ def event_scores(
             to_datetime(state.cutoff[at]),
             _spans(table, part, spans, event, stand_in) if averaged else None,
             note,
+            at in added_late and at not in state.secret,
         )
 
 
@@ -174,7 +191,7 @@ def _spans(
                     (end - reached) / int(clock.scheduled[event.key]),
                     stand_in if row is None else _document(own.forecasts, row, event),
                     row is None,
-                    defined(table.stand_in_rate[event.key] if row is None else part.rate[row]),
+                    defined(table.skip_rate[event.key] if row is None else part.rate[row]),
                 )
             )
 

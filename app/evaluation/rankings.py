@@ -30,11 +30,13 @@ class Ranked:
 
     With `terms` summed under new weights, a row's position becomes `offset + sum`, or where it
     `is_mean`, `sum / its cells' weight`. `apart` marks rows that cannot be compared with the rest.
+    Given changes to the scores, `moves` returns how far each one moves its row's position.
     """
 
     score: Floats
     cells: Cells
     terms: Floats
+    moves: Callable[[Cells], Floats]
     offset: Floats | None = None
     is_mean: bool = False
     apart: Bools | None = None
@@ -44,28 +46,37 @@ def base_rate(cells: Cells, field: Bools) -> Ranked:
     """The mean over all the board's events, with a skipped one scored as the stand-in."""
     hopeless = np.isinf(cells.stand_in)
     stand_in = np.where(hopeless, 0, cells.stand_in)
-    terms = stand_in.take(cells.event)
-    terms = cells.weighted(np.subtract(cells.score, terms, out=terms))
+    terms = _beyond_stand_in(replace(cells, stand_in=stand_in) if hopeless.any() else cells)
     score = (cells.sums(terms) + stand_in @ cells.weight) / cells.weight.sum()
     score = np.where(cells.answered == len(cells.events), cells.mean, score)
     if hopeless.any():
         score[cells.sums(hopeless[cells.event]) < hopeless[cells.events].sum()] = np.inf
-    return Ranked(score, cells, terms)
+    return Ranked(score, cells, terms, _beyond_stand_in)
 
 
 def answered(cells: Cells, field: Bools) -> Ranked:
     """The plain mean over the entrant's own events."""
-    return Ranked(cells.mean.copy(), cells, cells.weighted(cells.score), is_mean=True)
+
+    def moves(changes: Cells) -> Floats:
+        return _shares(changes, changes.weighted(changes.score), cells.row_weight)
+
+    return Ranked(cells.mean.copy(), cells, cells.weighted(cells.score), moves, is_mean=True)
 
 
 def peer(cells: Cells, field: Bools) -> Ranked:
-    """The mean over all the board's events of the score less the other entrants' mean."""
-    member = np.repeat(field, cells.answered)
-    own = cells.score * member
-    others = _by_event(cells, member)[cells.event] - member
-    lead = cells.score - (_by_event(cells, own)[cells.event] - own) / np.maximum(others, 1)
-    terms = cells.weighted(lead * (others > 0))
-    return Ranked(cells.sums(terms) / cells.weight.sum(), cells, terms)
+    """The mean over all the board's events of the score less the field's mean, times n/(n − 1).
+
+    For one of the n entrants on an event, that is its gap to the mean of the others. The factor is
+    one for the whole board, or else two rows that answered the same events could change places.
+    """
+    most = _by_event(cells, np.repeat(field, cells.answered)).max()
+    stretch = most / max(most - 1, 1) or 1
+
+    def gaps(scores: Cells) -> Floats:
+        return _beyond_field(scores, field) * float(stretch)
+
+    terms = gaps(cells)
+    return Ranked(cells.sums(terms) / cells.weight.sum(), cells, terms, gaps)
 
 
 def pairwise(cells: Cells, field: Bools) -> Ranked:
@@ -94,8 +105,12 @@ def pairwise(cells: Cells, field: Bools) -> Ranked:
         products = partial(matmul, mine, answers), partial(matmul, theirs, losses)
         own, others = (each.take(at) for each in cores.together(*products, size=len(at)))
         terms[rows] = loss[rows] * own - others
-    apart = _apart(shared, field, cells)
-    return Ranked(np.exp(log_skill), cells, terms, log_skill - cells.sums(terms), apart=apart)
+
+    def moves(changes: Cells) -> Floats:
+        return _shares(changes, changes.weighted(changes.score), cells.sums(loss))
+
+    offset, apart = log_skill - cells.sums(terms), _apart(shared, field, cells)
+    return Ranked(np.exp(log_skill), cells, terms, moves, offset, apart=apart)
 
 
 def adjusted(cells: Cells, field: Bools) -> Ranked:
@@ -118,7 +133,12 @@ def adjusted(cells: Cells, field: Bools) -> Ranked:
     system = np.diag(cells.row_weight[fitted]) - links[np.ix_(fitted, fitted)]
     effect = np.zeros(cells.rows)
     if fitted.any():
-        effect[fitted] = np.linalg.solve(system + cells.row_weight[fitted].mean(), excess)
+        try:
+            effect[fitted] = np.linalg.solve(system + cells.row_weight[fitted].mean(), excess)
+        except np.linalg.LinAlgError:
+            raise Invalid.at(
+                "ranking", "the events' weights are too unequal for adjusted"
+            ) from None
     event_effect = event_means - ratio(_by_event(cells, effect[cells.row]), counts)
 
     cells = cells.where((counts > 0)[cells.event])
@@ -131,7 +151,11 @@ def adjusted(cells: Cells, field: Bools) -> Ranked:
     if (whole | (cells.answered == 0)).all():
         return replace(answered(cells, field), apart=apart)
     score = np.where(whole, cells.mean, cells.means(residual) + level)
-    return Ranked(score, cells, cells.weighted(residual), is_mean=True, apart=apart)
+
+    def moves(changes: Cells) -> Floats:
+        return _shares(changes, _beyond_field(changes, fitted), cells.row_weight)
+
+    return Ranked(score, cells, cells.weighted(residual), moves, is_mean=True, apart=apart)
 
 
 RANKINGS: dict[RankingName, Callable[[Cells, Bools], Ranked]] = {
@@ -146,12 +170,31 @@ RANKINGS: dict[RankingName, Callable[[Cells, Bools], Ranked]] = {
 def rank_scores(name: RankingName, cells: Cells, field: Bools) -> Ranked:
     """Apply a ranking. An infinite score makes its owner's infinite, and enters nobody else's."""
     if not len(cells.events):
-        return Ranked(np.full(cells.rows, np.nan), cells, cells.score)
+        return Ranked(np.full(cells.rows, np.nan), cells, cells.score, _beyond_stand_in)
     if not cells.infinite.any():
         return RANKINGS[name](cells, field)
     ranked = RANKINGS[name](cells.where(np.isfinite(cells.score)), field)
     apart = None if ranked.apart is None else ranked.apart & (cells.infinite == 0)
     return replace(ranked, score=np.where(cells.infinite, np.inf, ranked.score), apart=apart)
+
+
+def _beyond_stand_in(cells: Cells) -> Floats:
+    """Return each score less what a skip would have scored, weighted."""
+    return cells.weighted(cells.less(cells.stand_in))
+
+
+def _beyond_field(cells: Cells, field: Bools) -> Floats:
+    """Return each score less the field's mean on its event, weighted; 0 where it has none."""
+    member = np.repeat(field, cells.answered)
+    means = ratio(_by_event(cells, cells.score * member), _by_event(cells, member))
+    gaps = cells.less(means)
+    return cells.weighted(np.where(np.isnan(gaps), 0, gaps))
+
+
+def _shares(cells: Cells, values: Floats, totals: Floats) -> Floats:
+    """Divide each cell's value by its row's total, or by infinity where that is 0."""
+    shares: Floats = values / np.repeat(np.where(totals > 0, totals, np.inf), cells.answered)
+    return shares
 
 
 def _by_event(cells: Cells, values: Floats | Bools) -> Floats:
@@ -194,7 +237,10 @@ def _apart(linked: Bools, field: Bools, cells: Cells) -> Bools:
     if len(members) > 1:
         _, group = connected_components(linked[np.ix_(members, members)], directed=False)
         sizes = np.bincount(group)
-        largest = np.lexsort((-np.bincount(group, cells.answered[members]), -sizes))[0]
-        apart[members] = (group != largest) | (sizes[largest] == 1)
+        answers = np.bincount(group, cells.answered[members])
+        largest = np.lexsort((-answers, -sizes))[0]
+        # Of two equal groups, neither has the better claim to be the board.
+        tied = ((sizes == sizes[largest]) & (answers == answers[largest])).sum() > 1
+        apart[members] = (group != largest) | (sizes[largest] == 1) | tied
     apart[field & (cells.answered == 0)] = True
     return apart

@@ -4,22 +4,25 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from app.evaluation import uncertainty
+from app.evaluation.bootstrap import MAX_RESAMPLED_ENTRANTS, Lots, middle_ranks
 from app.evaluation.cells import Cells
+from app.evaluation.paired import MIN_OBSERVATIONS, TIE, UNSEEN, Observations
 from app.evaluation.rankings import Ranked, rank_scores
 from app.evaluation.score_table import ScoreTable
 from app.model.fields import BASE_RATE
 from app.model.parameters import BoardParameters, RankingName
 from app.model.tournament import Tournament
-from app.scoring.arrays import Bools, Floats, Ints
-
-# Scores closer than this, relative to their size, differ only by rounding, and tie.
-TIE = 1e-12
+from app.scoring import cores
+from app.scoring.arrays import Bools, Floats, Ints, ratio
 
 
 @dataclass(frozen=True)
 class Places:
-    """One entry for each row of a score table. A rank of 0 means unranked."""
+    """One entry for each row of a score table. A rank of 0 means unranked.
+
+    Rows that are `too_absent` fall short of `min_participation`, and those `too_thin` of what
+    `pairwise` asks without one.
+    """
 
     ranking: RankingName
     reference: str
@@ -29,6 +32,7 @@ class Places:
     entrant_rank: Ints
     participation: Floats
     too_absent: Bools
+    too_thin: Bools
     scaled: bool
 
 
@@ -39,13 +43,12 @@ def reference_of(tournament: Tournament, parameters: BoardParameters) -> str:
 def places(table: ScoreTable, parameters: BoardParameters, cells: Cells | None = None) -> Places:
     """Rank the table's rows, on all its cells or on some of them."""
     cells, tournament = cells or table.cells, table.state.snapshot.tournament
-    numeric = table.kinds == {"numeric"} or table.rule.kinds == ("numeric",)
-    ranking = parameters.ranking or tournament.ranking or ("pairwise" if numeric else "base_rate")
+    ranking = parameters.ranking or tournament.ranking or "base_rate"
     reference = reference_of(tournament, parameters)
 
     is_entrant = np.arange(cells.rows) < len(table.keys)
     participation = cells.answered / max(1, len(cells.events))
-    too_absent = is_entrant & (participation < parameters.min_participation - TIE)
+    too_absent = is_entrant & (participation < (parameters.min_participation or 0) - TIE)
     out = too_absent | (is_entrant & (cells.answered == 0))
     ranked = rank_scores(ranking, cells, is_entrant & ~out)
 
@@ -56,7 +59,10 @@ def places(table: ScoreTable, parameters: BoardParameters, cells: Cells | None =
             score = score / divisor
     if ranked.apart is not None:
         score = np.where(ranked.apart, np.nan, score)
-    out |= np.isnan(score)
+    too_thin = np.zeros(cells.rows, dtype=bool)
+    if ranking == "pairwise" and parameters.min_participation is None:
+        too_thin = 2 * cells.answered < cells.answered[is_entrant].max(initial=0)
+    out |= np.isnan(score) | too_thin
     # These two are differences, which round as the scores behind them do.
     size = np.abs(score)
     if ranking in ("peer", "adjusted"):
@@ -65,37 +71,58 @@ def places(table: ScoreTable, parameters: BoardParameters, cells: Cells | None =
         _ranks(score, size, cells.infinite, among) for among in (~out, ~out & is_entrant)
     )
     return Places(
-        ranking, reference, ranked, score, rank, entrant_rank, participation, too_absent, scaled
-    )
+        ranking, reference, ranked, score, rank, entrant_rank, participation, too_absent, too_thin,
+        scaled,
+    )  # fmt: skip
 
 
-def rank_ranges(table: ScoreTable, placed: Places) -> tuple[Ints, Ints, list[str]]:
-    """Return the middle 95% of each row's ranks under reweighting; 0 where there is none."""
-    ranked, events = placed.ranked, table.cells.events
+def rank_ranges(table: ScoreTable, placed: Places, changes: Cells) -> tuple[Ints, Ints, list[str]]:
+    """Return the middle 95% of each row's ranks under reweighting; 0 where there is none.
+
+    `changes` says how the table's cells would change under a surprise.
+    """
+    cells = table.cells
     low, high = np.zeros((2, len(placed.rank)), dtype=np.int64)
-    _, cluster = np.unique(table.state.cluster[events], return_inverse=True)
-    if not len(events):
+    if not table.observations:
         return low, high, []
-    if cluster.max() + 1 < uncertainty.MIN_OBSERVATIONS:
-        least = uncertainty.MIN_OBSERVATIONS
-        return low, high, [f"Rank ranges and verdicts need {least} independent events."]
-    if len(low) > uncertainty.MAX_RESAMPLED_ENTRANTS:
+    if table.observations < MIN_OBSERVATIONS:
+        return low, high, [f"Rank ranges and verdicts need {MIN_OBSERVATIONS} independent events."]
+    if len(low) > MAX_RESAMPLED_ENTRANTS:
         return low, high, ["Rank ranges are left out: with this many entrants they take too long."]
 
-    cells, moving = ranked.cells, (placed.rank > 0) & np.isfinite(placed.score)
-    if moving.any() and len(cells.event):
-        lot_of_event = np.zeros(len(cells.weight), dtype=np.int32)
-        lot_of_event[events] = uncertainty.lots(cluster)
-        lot, count = lot_of_event.take(cells.event), int(lot_of_event.max()) + 1
-        scores = uncertainty.reweighted_sums(ranked.terms, lot, count, cells.bounds)[:, moving]
-        if ranked.is_mean:
-            weights = cells.weighted(np.ones(len(lot)))
-            scores /= uncertainty.reweighted_sums(weights, lot, count, cells.bounds)[:, moving]
-        elif ranked.offset is not None:
-            scores += ranked.offset[moving]
-        low[moving], high[moving] = uncertainty.middle_ranks(scores)
+    moving = (placed.rank > 0) & np.isfinite(placed.score)
+    if moving.any() and len(placed.ranked.cells.event):
+        positions = _resampled(placed.ranked, changes, table.cluster)
+        low[moving], high[moving] = middle_ranks(positions[:, moving])
     low = np.where(low > 0, np.minimum(low, placed.rank), placed.rank)
-    return low, np.maximum(high, placed.rank), []
+    high = np.maximum(high, placed.rank)
+    if placed.ranking not in ("base_rate", "peer"):
+        # A score that rests on a few of the entrant's own events hardly moves under reweighting.
+        few = Observations.of(table.clusters_of(cells), cells.bounds).counts < MIN_OBSERVATIONS
+        low[few] = high[few] = 0
+    return low, high, []
+
+
+def _resampled(ranked: Ranked, changes: Cells, cluster: Ints) -> Floats:
+    """Return each row's position in each resample."""
+    cells = ranked.cells
+    lots = Lots.of(cluster, cells.event, cells.bounds)
+
+    def reweighted() -> Floats:
+        sums = lots.reweighted(ranked.terms)
+        if ranked.is_mean:
+            return ratio(sums, lots.reweighted(cells.weighted(np.ones(len(cells.event)))))
+        return sums if ranked.offset is None else sums + ranked.offset
+
+    def surprised() -> Floats:
+        """Give the gap between two rows the variance that the paired test allows for a surprise."""
+        same = len(changes.event) == len(cells.event)
+        own = lots if same else Lots.of(cluster, changes.event, changes.bounds)
+        shares = np.bincount(cluster, cells.weight / cells.weight.sum())
+        return own.shaken(ranked.moves(changes)) * float(np.sqrt(UNSEEN * (shares @ shares)))
+
+    positions: Floats = np.add(*cores.together(surprised, reweighted, size=len(cells.event)))
+    return positions
 
 
 def _ranks(score: Floats, size: Floats, infinite: Ints, among: Bools) -> Ints:

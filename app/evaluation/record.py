@@ -14,7 +14,7 @@ from app.scoring.rules import Options, Rule
 
 @dataclass(frozen=True)
 class Record:
-    """An entrant's scored forecasts, one for each event, in order of cut-off.
+    """An entrant's scored forecasts, one for each event.
 
     `pairs` holds the forecast that stood last. `score` is the event's score on the board, so under
     `time_averaged` it also reflects earlier forecasts. Events with equal `cluster` are one
@@ -41,6 +41,10 @@ class Record:
             weight=self.weight[rows],
             cluster=self.cluster[rows],
         )
+
+    def in_order(self) -> "Record":
+        """Sort it by what it holds, so that no seeded draw depends on the order of rows."""
+        return self[np.lexsort((self.cluster, self.weight, self.score, self.outcome))]
 
     @property
     def outcome(self) -> Floats:

@@ -2,23 +2,24 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import pairwise
 
 import numpy as np
 
 from app.evaluation import scorable
-from app.evaluation.benchmarks import Benchmarks, benchmarks
+from app.evaluation.benchmarks import Benchmarks, benchmarks, other_outcomes
 from app.evaluation.cells import Cells
 from app.evaluation.crowd import crowd_spans
 from app.evaluation.record import Record
 from app.evaluation.season import Season
 from app.evaluation.selection import State, chosen_events
-from app.evaluation.timing import Clock, Spans
+from app.evaluation.skips import skip_rates
+from app.evaluation.timing import Scored, Spans
 from app.model.fields import BASE_RATE, CROWD, RUNNING_BASE_RATE
 from app.model.parameters import Scope
 from app.scoring import cores
-from app.scoring.arrays import Bools, Floats, Ints, bounds_of, opens_run, ratio, run_sums
+from app.scoring.arrays import Bools, Floats, Ints, opens_run
 from app.scoring.forms import Forecasts, Kind
 from app.scoring.pairs import Pairs
 from app.scoring.rules import Options, Rule
@@ -30,34 +31,30 @@ STRIP_CELLS = 262_144
 
 
 @dataclass(frozen=True)
-class Scored:
-    """Spans with the score of each one's forecast, and the cells that they add up to."""
-
-    spans: Spans
-    rate: Floats
-    cells: Spans
-    score: Floats
-
-
-@dataclass(frozen=True)
 class ScoreTable:
     """Rows are the entrants with a scored forecast, whose keys are `keys`, then the built-in ones.
 
-    `parts` holds the entrants' spans, then each built-in entrant's. `stand_in_rate` is the
-    stand-in's score before any averaging over time.
+    `parts` holds the entrants' spans, then each built-in entrant's. `members` marks the events
+    that make up the classes. `skip_rate` is what a skip scores before any averaging over time, and
+    `skips_as_stand_in` marks where that is the stand-in's score. `overall_rate` scores the
+    benchmarks' `overall`, and `factor` multiplies each event's scores.
     """
 
     season: Season
     rule: Rule
     options: Options
     log1p: bool
+    factor: Floats | None
     chosen: Bools
+    members: Bools
     keys: Ints
     names: list[str]
     cells: Cells
     parts: list[Scored]
     benchmarks: Benchmarks
-    stand_in_rate: Floats
+    skip_rate: Floats
+    skips_as_stand_in: Bools
+    overall_rate: Floats | None
     left_out: dict[str, int]
     notes: list[str]
 
@@ -71,18 +68,41 @@ class ScoreTable:
 
     @cached_property
     def time_averaged(self) -> bool:
-        return self.season.timing == "time_averaged"
+        averaged = self.season.clock.averaged[self.cells.events]
+        return self.season.timing == "time_averaged" and bool(averaged.any() or not len(averaged))
 
     def pairs(self, spans: Spans) -> Pairs:
         return self.state.pairs(spans.forecasts, spans.event, log1p=self.log1p)
 
     @cached_property
+    def cluster(self) -> Ints:
+        """Each event's cluster, numbered from 0 among those on the board."""
+        cluster, events = np.zeros(len(self.cells.weight), dtype=np.intp), self.cells.events
+        cluster[events] = np.unique(self.state.cluster[events], return_inverse=True)[1]
+        return cluster
+
+    @cached_property
+    def observations(self) -> int:
+        return int(self.cluster[self.cells.events].max(initial=-1)) + 1
+
+    def clusters_of(self, cells: Cells) -> Ints | None:
+        """Return each cell's cluster, or None where each event is an observation by itself."""
+        return self.cluster.take(cells.event) if self.observations < len(cells.events) else None
+
+    @cached_property
+    def cuts(self) -> list[int]:
+        """The rows at which strips begin and end. Each built-in row is a strip of its own."""
+        entrants = len(self.keys)
+        starts = np.flatnonzero(opens_run(self.cells.bounds[:entrants] // STRIP_CELLS)).tolist()
+        return [*starts, *range(entrants, self.cells.rows + 1)]
+
+    @cached_property
     def entrant_strips(self) -> list[Strip]:
         bounds, standing = self.cells.bounds, self.parts[0].cells.forecasts
-        cuts = bounds_of(opens_run(bounds[: len(self.keys)] // STRIP_CELLS)).tolist()
         return [
             (self.cells.between(first, end), standing[bounds[first] : bounds[end]])
-            for first, end in pairwise(cuts)
+            for first, end in pairwise(self.cuts)
+            if first < len(self.keys)
         ]
 
     @cached_property
@@ -98,12 +118,19 @@ class ScoreTable:
             return self.parts[0], int(self.keys[row])
         return self.parts[1 + row - len(self.keys)], 0
 
+    def spans_of(self, first: int, end: int) -> tuple[Spans, Floats]:
+        """Return the spans of the rows `first:end`, which share a part, and each one's score."""
+        (part, lowest), (_, highest) = self.part_of(first), self.part_of(end - 1)
+        entrant = part.spans.entrant
+        rows = slice(*entrant.searchsorted(np.array([lowest, highest + 1], dtype=entrant.dtype)))
+        return part.spans[rows], part.rate[rows]
+
     def record(self, entrant: str) -> Record:
         """Return an entrant's record, which is empty if it has no row."""
         part, key = self.part_of(self.names.index(entrant)) if entrant in self.names else (None, -1)
         part = part or self.parts[0]
         rows = np.arange(*np.searchsorted(part.cells.entrant, [key, key + 1]))
-        rows = rows[np.argsort(self.state.cutoff[part.cells.event[rows]], kind="stable")]
+        rows = rows[np.argsort(self.state.columns["shuffle"][part.cells.event[rows]])]
         cells, events = part.cells[rows], self.state.snapshot.events
         labels: list[tuple[str, ...]] = [()] * len(self.state.columns)
         for event in cells.event[self.state.kind[cells.event] == "categorical"].tolist():
@@ -117,7 +144,7 @@ class ScoreTable:
             self.rule,
             self.options,
             self.time_averaged,
-        )
+        ).in_order()
 
 
 def score_table(season: Season, scope: Scope, built_in: Sequence[str] = ()) -> ScoreTable:
@@ -131,7 +158,7 @@ def score_table(season: Season, scope: Scope, built_in: Sequence[str] = ()) -> S
         spans = spans.where(covered.take(spans.event))
     rate, marks = cores.together(
         lambda: rule.score(state.pairs(spans.forecasts, spans.event, log1p=log1p), options),
-        lambda: benchmarks(state, members, rule, log1p=log1p),
+        lambda: benchmarks(season, members, covered, rule, log1p=log1p),
         size=len(spans.event),
     )
     if (unscored := np.isnan(rate)).any():
@@ -147,32 +174,29 @@ def score_table(season: Season, scope: Scope, built_in: Sequence[str] = ()) -> S
         scores = rule.score(state.pairs(forecasts, event, log1p=log1p), options)
         return scores if factor is None else scores * factor[event]
 
-    events = np.flatnonzero(covered)
-    exact = (marks.exact if factor is None else marks.exact * factor)[events]
-    base_rate, running = (
-        np.where(np.isnan(exact), rates(forecasts[events], events), exact)
-        for forecasts in (marks.base_rate, marks.stand_in)
-    )
-    stand_in = np.zeros(len(covered))
-    stand_in[events] = running
-    if (missing := np.isnan(stand_in)).any():
-        stand_in[missing] = _mean_rates(spans, rate, clock)[missing]
+    events, stand_in = np.flatnonzero(covered), np.zeros(len(covered))
+    stand_in[events] = rates(marks.stand_in[events], events)
+    hindsight = partial(other_outcomes, state, members, rule=rule, log1p=log1p)
+    skip = skip_rates(state, spans, rate, stand_in, hindsight, rates)
+    overall = None
+    if marks.overall is not None:
+        overall = np.zeros(len(covered))
+        overall[events] = rates(marks.overall[events], events)
 
-    parts = [_add_up(spans, rate, clock, stand_in)]
+    parts = [Scored.of(spans, rate, clock, skip)]
     names = [BASE_RATE, *(name for name in (RUNNING_BASE_RATE, CROWD) if name in built_in)]
     for name in names:
         if name == CROWD:
             own = crowd_spans(state, spans, rule, log1p=log1p)
-            own_rate = rates(own.forecasts, own.event)
         else:
             forecasts = marks.base_rate if name == BASE_RATE else marks.stand_in
             times = [] if spans.begin is None else [clock.opens[events], clock.ends[events]]
             own = Spans(np.zeros_like(events), events, forecasts[events], *times)
-            own_rate = base_rate if name == BASE_RATE else running
+        own_rate = rates(own.forecasts, own.event)
         scored = ~np.isnan(own_rate)
-        parts.append(_add_up(own.where(scored), own_rate[scored], clock, stand_in))
+        parts.append(Scored.of(own.where(scored), own_rate[scored], clock, skip))
 
-    keys, cells = _cells(state, parts, columns["weight"] * covered, stand_in * clock.elapsed)
+    keys, cells = _cells(state, parts, columns["weight"] * covered, skip * clock.elapsed)
     left_out = {
         "annulled": int((chosen & columns["annulled"]).sum()),
         "other_kind": int((chosen & season.forecast & ~covered).sum()),
@@ -181,8 +205,8 @@ def score_table(season: Season, scope: Scope, built_in: Sequence[str] = ()) -> S
     notes += scorable.caveats(season, scope, covered)
     names = [state.snapshot.entrants[key].id for key in keys.tolist()] + names
     return ScoreTable(
-        season, rule, options, log1p, chosen, keys, names, cells, parts, marks, stand_in,
-        left_out, notes,
+        season, rule, options, log1p, factor, chosen, members, keys, names, cells, parts, marks,
+        skip, skip == stand_in, overall, left_out, notes,
     )  # fmt: skip
 
 
@@ -193,30 +217,9 @@ def _cells(
     roster = np.array(list(state.snapshot.entrants), dtype=np.int32)
     answered = np.diff(parts[0].cells.entrant.searchsorted(roster), append=len(parts[0].score))
     sizes = [0, *answered[answered > 0], *(len(part.score) for part in parts[1:])]
-    event = np.concatenate([part.cells.event for part in parts])
-    score = np.concatenate([part.score for part in parts])
+    event, score = cores.together(
+        lambda: np.concatenate([part.cells.event for part in parts]),
+        lambda: np.concatenate([part.score for part in parts]),
+        size=len(parts[0].score),
+    )
     return roster[answered > 0], Cells(np.cumsum(sizes), event, score, weight, stand_in)
-
-
-def _mean_rates(spans: Spans, rate: Floats, clock: Clock) -> Floats:
-    """Return the mean of the entrants' finite scores on each event."""
-    finite, share = np.isfinite(rate), spans.share(clock)
-    weight = finite * (1.0 if share is None else share)
-    totals = [
-        np.bincount(spans.event, values, len(clock.opens)).astype(np.float64)
-        for values in (np.where(finite, rate, 0) * weight, weight)
-    ]
-    means = ratio(*totals)
-    return np.where(np.isnan(means), np.inf, means)
-
-
-def _add_up(spans: Spans, rate: Floats, clock: Clock, stand_in: Floats) -> Scored:
-    """Sum each entrant's spans on each event. The stand-in covers the time that they leave."""
-    if spans.begin is None or spans.end is None:
-        return Scored(spans, rate, spans, rate)
-    bounds = bounds_of(opens_run(spans.event, spans.entrant))
-    cells, stood = spans[bounds[1:] - 1], spans.end - spans.begin
-    elapsed = np.append(0, np.cumsum(stood))
-    absent = (clock.ends - clock.opens)[cells.event] - np.diff(elapsed[bounds])
-    total = run_sums(rate * stood, bounds) + absent * np.where(absent, stand_in[cells.event], 0)
-    return Scored(spans, rate, cells, total / clock.scheduled[cells.event])

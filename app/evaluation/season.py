@@ -1,5 +1,6 @@
 """A tournament under one `as_of` and one timing. Tables with any rule or filter share it."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -18,12 +19,16 @@ class Season:
     clock: Clock
 
     @classmethod
-    def of(cls, snapshot: Snapshot, scope: Scope, *, sees_unresolved: bool = False) -> "Season":
-        state = state_of(snapshot, scope, sees_unresolved=sees_unresolved)
+    def of(cls, snapshot: Snapshot, scope: Scope, secret: Collection[int] = ()) -> "Season":
+        state = state_of(snapshot, scope, secret)
         timing = scope.timing or snapshot.tournament.timing
         return cls(state, timing, *counted_spans(state, timing))
 
     @cached_property
     def forecast(self) -> Bools:
         """Mark the resolved events on which somebody's forecast counts."""
-        return self.state.marked(self.spans.event)
+        columns = self.state.columns
+        if len(self.spans.event) < len(self.state.snapshot.history):
+            return self.state.marked(self.spans.event)
+        forecast: Bools = columns["live"] | columns["imported"]  # Every stored forecast counts.
+        return forecast

@@ -1,6 +1,6 @@
 """The first step: the tournament as it stood at one time, and the events that a scope picks."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -22,12 +22,14 @@ from app.scoring.pairs import Pairs
 class State:
     """The snapshot's columns and history, less whatever was stored after `as_of`.
 
-    `hidden` holds the keys of events that were settled then, and that this caller may not see now.
+    `secret` holds the keys of events whose forecasts this caller may not see, and `hidden` those of
+    them that were settled then.
     """
 
     snapshot: Snapshot
     columns: NDArray[Any]
     history: History
+    secret: Collection[int] = ()
     hidden: Sequence[int] = ()
 
     @property
@@ -57,13 +59,40 @@ class State:
 
     @cached_property
     def cluster(self) -> Ints:
-        """Each event's cluster, named by its first event; an event in none stands for itself."""
-        codes = self.columns["cluster"]
-        clustered = np.flatnonzero((codes >= 0) & self.columns["resolved"])
-        _, first, inverse = np.unique(codes[clustered], return_index=True, return_inverse=True)
-        cluster = np.arange(len(codes))
-        cluster[clustered] = clustered[first][inverse]
-        return cluster
+        """Each event's cluster, numbered in an order that ids alone decide.
+
+        An event in no cluster is one by itself.
+        """
+        return np.unique(self.columns["cluster"], return_inverse=True)[1]
+
+    @cached_property
+    def stored_at(self) -> Ints:
+        """When the service first held each outcome."""
+        stored: Ints = np.maximum(self.columns["first_ruled_at"], self.columns["resolved_at"])
+        return stored
+
+    @cached_property
+    def undated(self) -> Bools:
+        """Mark the outcomes that came without a `resolved_at`."""
+        undated: Bools = self.columns["resolved_at"] == self.stored_at
+        return undated
+
+    @cached_property
+    def known_at(self) -> Ints:
+        """When each outcome counts as known to the world."""
+        resolved_at, known_by = self.columns["resolved_at"], self.columns["known_by"]
+        return np.where(self.undated, np.minimum(resolved_at, known_by), resolved_at)
+
+    @cached_property
+    def untimed(self) -> Bools:
+        """Mark the events from a file that said nothing of when they took place."""
+        untimed: Bools = self.undated & self.columns["dateless"] & ~self.columns["live"]
+        return untimed
+
+    @cached_property
+    def used_shapes(self) -> tuple[list[Shape], Ints]:
+        used, shape = np.unique(self.columns["shape"], return_inverse=True)
+        return [self.shapes[at] for at in used], shape
 
     def kinds_of(self, events: Ints | Bools) -> set[Kind]:
         return {self.shapes[shape].kind for shape in np.unique(self.columns["shape"][events])}
@@ -74,22 +103,17 @@ class State:
         return marks
 
     def pairs(self, forecasts: Forecasts, event: Ints, *, log1p: bool) -> Pairs:
-        used, shape = np.unique(self.columns["shape"], return_inverse=True)
-        return Pairs(forecasts, event, [self.shapes[at] for at in used], shape, self.outcome, log1p)
+        return Pairs(forecasts, event, *self.used_shapes, self.outcome, log1p)
 
 
-def state_of(snapshot: Snapshot, scope: Scope, *, sees_unresolved: bool) -> State:
-    """Wind the snapshot back to `as_of`.
-
-    An event that has since been reopened is secret again, so it stays out unless the caller
-    `sees_unresolved`.
-    """
+def state_of(snapshot: Snapshot, scope: Scope, secret: Collection[int]) -> State:
+    """Wind the snapshot back to `as_of`. An event that has since become `secret` stays out."""
     if scope.as_of is None:
-        return State(snapshot, snapshot.columns, snapshot.history)
+        return State(snapshot, snapshot.columns, snapshot.history, secret)
     then, columns, hidden = to_micros(scope.as_of), snapshot.columns.copy(), []
     for key in np.flatnonzero(columns["ruled_at"] > then).tolist():
         earlier = [each for each in snapshot.resolutions.get(key, ()) if each.received_at <= then]
-        visible = earlier and (sees_unresolved or snapshot.events[key].status != "unresolved")
+        visible = earlier and key not in secret
         action = earlier[-1].action if visible else None
         columns["resolved"][key], columns["annulled"][key] = action == "resolve", action == "annul"
         if visible:
@@ -99,7 +123,7 @@ def state_of(snapshot: Snapshot, scope: Scope, *, sees_unresolved: bool) -> Stat
             hidden.append(key)
     stored = snapshot.history.received_at <= then
     history = snapshot.history if stored.all() else snapshot.history[stored]
-    return State(snapshot, columns, history, hidden)
+    return State(snapshot, columns, history, secret, hidden)
 
 
 def chosen_events(state: State, scope: Scope) -> Bools:

@@ -8,7 +8,7 @@ from app.evaluation.selection import State
 from app.model.parameters import Timing
 from app.model.times import NEVER, UNTIMED
 from app.scoring import cores
-from app.scoring.arrays import Bools, Floats, Ints, Rows, closes_run
+from app.scoring.arrays import Bools, Floats, Ints, Rows, bounds_of, closes_run, opens_run
 from app.scoring.forms import Forecasts
 
 
@@ -50,11 +50,27 @@ class Spans:
     def where(self, keep: Bools) -> "Spans":
         return self if keep.all() else self[np.flatnonzero(keep)]
 
-    def share(self, clock: Clock) -> Floats | None:
-        """Return each span's part in its event's score, or None where every part is whole."""
-        if self.begin is None or self.end is None:
-            return None
-        return (self.end - self.begin) / clock.scheduled[self.event]
+
+@dataclass(frozen=True)
+class Scored:
+    """Spans with the score of each one's forecast, and the cells that they add up to."""
+
+    spans: Spans
+    rate: Floats
+    cells: Spans
+    score: Floats
+
+    @classmethod
+    def of(cls, spans: Spans, rate: Floats, clock: Clock, skip: Floats) -> "Scored":
+        """Sum each entrant's spans on each event. Time that they leave scores as a `skip`."""
+        if spans.begin is None or spans.end is None or not len(spans.event):
+            return cls(spans, rate, spans, rate)
+        bounds = bounds_of(opens_run(spans.event, spans.entrant))
+        cells, stood = spans[bounds[1:] - 1], spans.end - spans.begin
+        absent = (clock.ends - clock.opens)[cells.event] - np.add.reduceat(stood, bounds[:-1])
+        total = np.add.reduceat(rate * stood, bounds[:-1])
+        total += absent * np.where(absent, skip[cells.event], 0)
+        return cls(spans, rate, cells, total / clock.scheduled[cells.event])
 
 
 def counted_spans(state: State, timing: Timing) -> tuple[Spans, Clock]:

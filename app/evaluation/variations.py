@@ -54,22 +54,22 @@ def history(
     """
     table = board_table(season, parameters, only)
     cells, columns, cutoff = table.cells, season.state.columns, season.state.cutoff
-    resolved, created = columns["resolved_at"], columns["created_at"]
+    resolved = columns["resolved_at"]
     at_once = len(np.unique(resolved[cells.events])) == 1
-    undated = (cutoff < created) & ((resolved == created) | (resolved == columns["ruled_at"]))
+    undated = season.state.undated & (cutoff < columns["created_at"])
     time = np.where(at_once | undated, cutoff, resolved)
     moments = np.unique(time[cells.events])
     named = {*(only or table.names), BASE_RATE}
     wanted = np.array([name in named for name in table.names])
     affordable = min(HISTORY_CELLS // max(1, len(cells.event)), HISTORY_ROWS // len(named))
     count = min(points or LIMITS.curve_points, max(FEWEST_POINTS, affordable), len(moments))
-    rows = []
+    rows, by_name = [], np.argsort(np.argsort(table.names))
     for moment in moments[np.linspace(len(moments) - 1, 0, count).round().astype(int)[::-1]]:
         so_far, at = cells.on(time <= moment), to_datetime(moment)
         placed = places(table, parameters, so_far)
         has_row = (so_far.answered > 0) | (np.arange(cells.rows) >= len(table.keys))
         shown = np.flatnonzero(wanted & has_row)
-        shown = shown[np.lexsort((placed.rank[shown], placed.rank[shown] == 0))]
+        shown = shown[np.lexsort((by_name[shown], placed.rank[shown], placed.rank[shown] == 0))]
         scores, ranks = placed.score[shown].tolist(), placed.rank[shown].tolist()
         rows += [
             HistoryRow(at, table.names[row], defined(score), rank or None)

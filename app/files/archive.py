@@ -52,6 +52,7 @@ def read_archive(data: bytes) -> Archive:
         cause = "is missing" if name in MEMBERS else "is no part of an export"
         raise Invalid(f"the member {quoted(name)} {cause}")
     return Archive(
+        manifest.version,
         manifest.tournament,
         _entries(members, ENTRANTS, archive.EntrantEntry),
         _entries(members, EVENTS, archive.EventEntry),
@@ -65,8 +66,8 @@ def _manifest(text: bytes) -> archive.Manifest:
     document = _parsed(text, MANIFEST)
     if not isinstance(document, dict) or document.get("format") != archive.FORMAT:
         raise Invalid.at(f"{MANIFEST}/format", f"must be {archive.FORMAT!r}")
-    if document.get("version") != archive.VERSION:
-        cause = f"this baserate reads version {archive.VERSION}; a later one needs a later baserate"
+    if document.get("version") not in range(1, archive.VERSION + 1):
+        cause = f"this baserate reads versions 1 to {archive.VERSION}; upgrade it for a later one"
         raise Invalid.at(f"{MANIFEST}/version", cause)
     return _validated(document, archive.Manifest, MANIFEST)
 

@@ -77,6 +77,7 @@ def set_levels(reader: Reader, batch: Batch, new: Mapping[str, Event]) -> None:
     """Give each new event the set of levels that most of its quantile forecasts use.
 
     Of equally common sets the larger wins, so that nobody narrows the task by answering less.
+    Then the one with lower levels does, whatever the order of the rows.
     """
     sets: dict[bytes, int] = {}
     used = np.full(len(batch), -1)
@@ -97,7 +98,8 @@ def set_levels(reader: Reader, batch: Batch, new: Mapping[str, Event]) -> None:
     pairs, first = number_tuples(event, used)
     event, used = event[first], used[first]
     sizes = np.array([len(choice) for choice in choices], dtype=np.int64)
-    order = np.lexsort((-sizes[used], -np.bincount(pairs), event))
+    place = np.argsort(sorted(range(len(choices)), key=choices.__getitem__))
+    order = np.lexsort((place[used], -sizes[used], -np.bincount(pairs), event))
     best = order[opens_run(event[order])]
     for position, choice in zip(event[best].tolist(), used[best].tolist(), strict=True):
         if (id := batch.events[position]) in new:

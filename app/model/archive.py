@@ -1,4 +1,4 @@
-"""The entries of an export, version 1. docs/export-format.md describes each field."""
+"""The entries of an export. docs/export-format.md describes each field."""
 
 import math
 from collections.abc import Sequence
@@ -15,7 +15,7 @@ from app.model.fields import Id, Slug, Strict, Text, Time
 from app.model.history import Signed
 from app.model.requests import AnyOutcome, NewEntrant, NewEvent, TournamentChange
 
-FORMAT, VERSION = "baserate-export", 1
+FORMAT, VERSION = "baserate-export", 2
 
 # The members of the zip archive.
 MANIFEST = "manifest.json"
@@ -32,7 +32,7 @@ _TEXT_IN_A_ROW = ("entrant", "name", "note")
 class TournamentEntry(TournamentChange):
     id: Slug
     created_at: Time
-    first_rule: Literal["brier", "wis", "crps"] | None
+    first_rule: Literal["brier", "wis", "crps", "absolute_error", "squared_error"] | None
     revision: Annotated[int, Field(strict=True, ge=0, le=2**53)]
 
 
@@ -96,6 +96,7 @@ class StandingsEntry(Strict):
 class Archive:
     """An export as it was read: well-formed, and not yet checked for making sense."""
 
+    version: int
     tournament: TournamentEntry
     entrants: Sequence[EntrantEntry]
     events: Sequence[EventEntry]

@@ -12,7 +12,10 @@ Verdict = Literal["better", "worse", "undecided", "too_few"]
 
 
 class Row(TypedDict):
-    """The fields from `mcb` to `accuracy` are on binary boards; the rest on `wis` boards."""
+    """The fields from `mcb` to `accuracy` are on binary boards, and the next six on `wis` ones.
+
+    Only standings that were frozen before 0.3.0 lack `backdated` and `proven`.
+    """
 
     entrant: str
     name: str | None
@@ -45,6 +48,8 @@ class Row(TypedDict):
     coverage_90: NotRequired[Score]
     coverage_95: NotRequired[Score]
     note: str | None
+    proven: NotRequired[bool]
+    backdated: NotRequired[int]
 
 
 class LeftOut(TypedDict):

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from app.model.times import DAY, LATEST, NEVER, UNTIMED
 from app.scoring.forms import Kind, Shape
 
 Status = Literal["unresolved", "resolved", "annulled"]
@@ -52,6 +53,26 @@ class Event:
     @property
     def cutoff(self) -> int | None:
         return min((t for t in (self.closes_at, self.resolved_at) if t is not None), default=None)
+
+    @property
+    def open_until(self) -> int:
+        """The last moment at which an entrant's token may forecast it, unless it is resolved.
+
+        With no close, waiting would pay: whoever forecasts last knows most. So that takes a day.
+        """
+        if self.closes_at is not None:
+            return self.closes_at
+        return min((self.created_at if self.opens_at is None else self.opens_at) + DAY, LATEST)
+
+    @property
+    def secret_until(self) -> int:
+        """Until when only its authors and the organisers may see its forecasts.
+
+        An annulled question may be asked again, so it keeps them until it would have closed.
+        """
+        if self.status == "unresolved":
+            return NEVER
+        return self.closes_at if self.status == "annulled" and self.closes_at else UNTIMED
 
     def show(self, outcome: float | None) -> Outcome | None:
         """Return a stored outcome as users write it."""

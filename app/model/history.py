@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.scoring import cores
-from app.scoring.arrays import Ints, Rows, spliced, stable_order
+from app.scoring.arrays import Bools, Ints, Rows, spliced, stable_order
 from app.scoring.forms import Forecasts
 
 
@@ -61,6 +61,12 @@ class History:
             self.received_at[rows],
             self.forecasts[rows],
         )
+
+    @property
+    def live(self) -> Bools:
+        """Mark the forecasts that the service's own clock stamped, rather than an import."""
+        stamped: Bools = self.made_at == self.received_at
+        return stamped
 
     def by_entrant(self) -> "History":
         """Sort by entrant, then event, then time."""

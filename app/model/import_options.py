@@ -95,7 +95,14 @@ class ImportOptions(Strict):
         None, description="The name of a workbook's sheet. Default: the one with the columns."
     )
     reason: Text | None = Field(
-        None, description="Why an outcome, or a forecast without times, is being changed."
+        None,
+        description="Why an outcome or a forecast without times is being changed, or a forecast "
+        "added to a live event that has closed.",
+    )
+    repeats: Literal["refuse", "last"] = Field(
+        "refuse",
+        description="Whether an entrant's differing forecasts at one time refuse the file, or the "
+        "later row stands.",
     )
     on_error: Literal["refuse", "skip"] = Field(
         "refuse", description="Whether a bad row refuses the file, or is left out and listed."

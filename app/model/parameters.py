@@ -85,8 +85,11 @@ class BoardParameters(Scope):
 
     ranking: RankingName | None = Field(None, description="How event scores become one score.")
     reference: Id | None = Field(None, description="The entrant that others are compared with.")
-    min_participation: float = Field(
-        0, ge=0, le=1, description="Entrants who answered a smaller share of events are unranked."
+    min_participation: float | None = Field(
+        None,
+        ge=0,
+        le=1,
+        description="Entrants who answered a smaller share of events are unranked.",
     )
     include: Annotated[
         tuple[Literal["running-base-rate", "crowd"], ...], BeforeValidator(_split_commas)

@@ -57,6 +57,10 @@ class Receipt(TypedDict):
     skipped: list[Problem]
 
 
+class EventsReceipt(Receipt):
+    notes: list[str]
+
+
 class ImportReceipt(TypedDict):
     """What is new. `unchanged` counts the forecasts and outcomes that were stored already."""
 
@@ -111,6 +115,8 @@ class NewTokenReply(TokenReply):
 
 
 class EventReply(TypedDict):
+    """`open_until` is `closes_at`, or else a day after the opening: the deadline for entrants."""
+
     id: str
     kind: Kind
     title: str | None
@@ -130,6 +136,7 @@ class EventReply(TypedDict):
     outcome: Outcome | None
     resolved_at: datetime | None
     cutoff: datetime | None
+    open_until: datetime
 
 
 class ForecastReply(TypedDict):

@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
+from hashlib import blake2b
 from typing import Any, TypeVar
 
 import numpy as np
@@ -11,8 +13,10 @@ from numpy.typing import NDArray
 from app.model.documents import ForecastForm
 from app.model.events import Event, Resolution
 from app.model.history import History
+from app.model.hubs import output_type, target_end
 from app.model.times import NEVER, UNTIMED
 from app.model.tournament import Entrant, Tournament
+from app.scoring.arrays import Ints
 from app.scoring.forms import Forecasts, Form, Shape
 from app.scoring.standard import standardise
 from app.scoring.validity import tidy
@@ -23,17 +27,27 @@ EVENT_COLUMNS = np.dtype(
     [
         ("resolved", bool),
         ("annulled", bool),
+        ("live", bool),  # It has a live forecast.
+        ("imported", bool),  # It has an imported forecast.
+        ("dateless", bool),  # Nothing but `resolved_at` could say when it took place.
         ("outcome", np.float64),
         ("resolved_at", np.int64),
+        ("first_ruled_at", np.int64),  # When its first resolution was stored.
         ("ruled_at", np.int64),  # When its last resolution was stored.
+        ("known_by", np.int64),  # When its outcome was known, if no `resolved_at` was given.
         ("created_at", np.int64),
         ("opens_at", np.int64),
         ("closes_at", np.int64),
+        ("open_until", np.int64),
+        ("secret_until", np.int64),
         ("weight", np.float64),
         ("scale", np.float64),
         ("shape", np.int64),
+        ("outcomes", np.int64),  # Equal for events with the same possible outcomes.
         ("class", np.int64),
-        ("cluster", np.int64),  # −1 for an event in no cluster.
+        # Hashes of its id and of its cluster's. They break ties whatever the order of arrival.
+        ("shuffle", np.int64),
+        ("cluster", np.int64),
     ],
     align=True,
 )
@@ -59,7 +73,6 @@ class Snapshot:
     history: History = field(default_factory=History.empty)
     shapes: dict[Shape, int] = field(default_factory=lambda: {Shape("binary"): 0})
     classes: dict[Hashable, int] = field(default_factory=dict)
-    clusters: dict[str, int] = field(default_factory=dict)
     memo: dict[type, Any] = field(default_factory=dict)
 
     @property
@@ -70,6 +83,17 @@ class Snapshot:
 
     def entrant_key(self, entrant: str) -> int | None:
         return next((key for key, known in self.entrants.items() if known.id == entrant), None)
+
+    def secret(self, now: int) -> Ints:
+        """Return the keys of the events whose forecasts only organisers may see at this time."""
+        keys, until = self._ever_secret
+        return keys[until > now]
+
+    @cached_property
+    def _ever_secret(self) -> tuple[Ints, Ints]:
+        until = self.columns["secret_until"]
+        keys = np.flatnonzero(until > self.columns["ruled_at"])
+        return keys, until[keys]
 
     def updated(
         self,
@@ -89,28 +113,14 @@ class Snapshot:
         records: defaultdict[int, list[Resolution]] = defaultdict(list)
         for resolution in resolutions:
             records[resolution.event].append(resolution)
-        shapes, classes, clusters = dict(self.shapes), dict(self.classes), dict(self.clusters)
+        shapes, classes = dict(self.shapes), dict(self.classes)
         keys = np.array([event.key for event in events])
         columns = np.zeros(max(len(self.columns), keys.max() + 1), EVENT_COLUMNS)
         columns[: len(self.columns)] = self.columns
-        columns[keys] = [
-            (
-                event.status == "resolved",
-                event.status == "annulled",
-                event.outcome or 0.0,
-                NEVER if event.resolved_at is None else event.resolved_at,
-                records[event.key][-1].received_at,
-                event.created_at,
-                UNTIMED if event.opens_at is None else event.opens_at,
-                NEVER if event.closes_at is None else event.closes_at,
-                event.weight or 1.0,
-                event.scale or np.nan,
-                _code(shapes, event.shape),
-                _code(classes, (event.kind, event.labels, event.reference_class)),
-                -1 if event.cluster is None else _code(clusters, event.cluster),
-            )
-            for event in events
-        ]
+        columns[keys] = [_row(event, records[event.key], shapes, classes) for event in events]
+        live = history.live
+        for name, rows in (("live", live), ("imported", ~live)):
+            columns[name][history.event[rows]] = True
 
         kept, memo = self.history, dict(self.memo)
         if not self.events.keys().isdisjoint(keys.tolist()):
@@ -137,9 +147,60 @@ class Snapshot:
             kept.merged(history) if len(kept) else history,
             shapes,
             classes,
-            clusters,
             memo,
         )
+
+
+def _row(
+    event: Event,
+    record: Sequence[Resolution],
+    shapes: dict[Shape, int],
+    classes: dict[Hashable, int],
+) -> tuple[Any, ...]:
+    """Return an event's EVENT_COLUMNS, as if it had no forecasts."""
+    known_by, shuffle, outcomes = _known_by(event), _hash(event.id), (event.kind, event.labels)
+    return (
+        event.status == "resolved",
+        event.status == "annulled",
+        False,
+        False,
+        event.closes_at is None and known_by == NEVER and not output_type(event),
+        event.outcome or 0.0,
+        NEVER if event.resolved_at is None else event.resolved_at,
+        record[0].received_at,
+        record[-1].received_at,
+        known_by,
+        event.created_at,
+        UNTIMED if event.opens_at is None else event.opens_at,
+        NEVER if event.closes_at is None else event.closes_at,
+        event.open_until,
+        event.secret_until,
+        event.weight or 1.0,
+        event.scale or np.nan,
+        _code(shapes, event.shape),
+        _code(classes, outcomes),
+        _code(classes, (outcomes, event.reference_class)),
+        shuffle,
+        shuffle if event.cluster is None else cluster_hash(event.cluster),
+    )
+
+
+def _known_by(event: Event) -> int:
+    """Presume when an outcome came out: after its target date, or just after a past close."""
+    closed = UNTIMED if event.closes_at is None else event.closes_at + 1
+    if (end := target_end(event)) is not None:
+        return max(end, closed)
+    # A hub's target without a date, such as a season's peak, comes out long after its round.
+    return closed if UNTIMED < closed <= event.created_at and not output_type(event) else NEVER
+
+
+def cluster_hash(name: str) -> int:
+    """Number a cluster, apart from an event that has the same text as its id."""
+    return ~_hash(name)
+
+
+def _hash(text: str) -> int:
+    return int.from_bytes(blake2b(text.encode(), digest_size=8).digest(), signed=True)
 
 
 def _code(codes: dict[H, int], value: H) -> int:

@@ -4,10 +4,17 @@ from datetime import UTC, datetime, timedelta
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 MICROSECOND = timedelta(microseconds=1)
+DAY = timedelta(days=1) // MICROSECOND
+LATEST = (datetime.max.replace(tzinfo=UTC) - EPOCH) // MICROSECOND
 
 # In arrays: earlier, and later, than any real time.
 UNTIMED = -(2**62)
 NEVER = 2**62
+
+
+def present() -> int:
+    """Read this machine's clock. Writes go by the database's."""
+    return to_micros(datetime.now(UTC))
 
 
 def to_micros(time: datetime) -> int:

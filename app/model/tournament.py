@@ -12,9 +12,9 @@ Role = Literal["admin", "organiser", "entrant", "reader"]
 class Tournament:
     """`rule`, `ranking`, `timing` and `reference` are its board's defaults.
 
-    `first_rule` is the natural rule of the first event that got a forecast. `nonce` names the
-    revision for good, since numbers repeat after a backup is restored. `roster` is the last
-    revision that changed the entrants.
+    `first_rule` is the rule that suits its first forecast. `nonce` names the revision for good,
+    since numbers repeat after a backup is restored. `roster` is the last revision that changed
+    the entrants.
     """
 
     id: str

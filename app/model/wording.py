@@ -1,4 +1,4 @@
-"""Counts, and users' text, as messages show them."""
+"""Counts, verdicts and users' text, as messages show them."""
 
 from collections.abc import Iterable
 
@@ -22,6 +22,15 @@ def listed(texts: Iterable[str], most: int = 40) -> str:
     every = list(texts)
     more = f" and {len(every) - most:,} more" if len(every) > most else ""
     return ", ".join(quoted(text) for text in every[:most]) + more
+
+
+def verdict_words(verdict: str, proven: bool) -> str:
+    """Word a verdict. Only one that holds however often it is looked at is clear."""
+    if verdict not in ("better", "worse"):
+        return verdict
+    return (
+        f"clearly {verdict}" if proven else f"{'ahead' if verdict == 'better' else 'behind'} so far"
+    )
 
 
 def counted(count: int, thing: str) -> str:

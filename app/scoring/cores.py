@@ -15,6 +15,8 @@ Task = Callable[[], T]
 
 # On fewer numbers than this, waking another thread costs more than it saves.
 WORTH_SHARING = 100_000
+# A part has about this many numbers or more. Smaller ones keep handing Python's lock to and fro.
+PART_NUMBERS = 300_000
 MOST_PARTS = 8
 
 
@@ -69,5 +71,5 @@ def each(work: Callable[[S], T], items: Iterable[S], *, size: int) -> list[T]:
 
 def in_parts(work: Callable[[slice], T], rows: int, *, size: int) -> list[T]:
     """Return the work's result for each of a few slices that cover the rows, in order."""
-    step = max(1, -(-rows // min(1 + size // WORTH_SHARING, MOST_PARTS)))
+    step = max(1, -(-rows // min(1 + size // PART_NUMBERS, MOST_PARTS)))
     return each(work, [slice(at, at + step) for at in range(0, rows, step)], size=size)

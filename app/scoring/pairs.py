@@ -129,9 +129,11 @@ class Pairs:
 
     def map(self, read: Callable[[Block], Floats], columns: int | None = None) -> Floats:
         """Read a number, or a row of `columns` numbers, from each forecast. NaN for withdrawals."""
-        result = np.full(len(self) if columns is None else (len(self), columns), np.nan)
+        result = np.empty(len(self) if columns is None else (len(self), columns))
 
         def fill(part: slice) -> None:
+            if not (present := self.forecasts[part].present).all():
+                result[part][~present] = np.nan
             for rows, block in self[part].blocks():
                 result[part][rows] = read(block)
 

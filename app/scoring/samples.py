@@ -21,20 +21,17 @@ def crps(x: Floats, y: Floats, *, fair: bool = False) -> Floats:
         return np.full(len(x), np.nan)
     # Measured from the outcome, a large common offset costs no digits.
     error = x - y[:, None]
-    spread = error @ ((2 * np.arange(n) - n + 1) / (n * (n - fair)))
+    within = spread(error, fair=fair)
     distance = np.abs(error, out=error) @ np.full(n, 1 / n)
-    scores: Floats = np.maximum(distance - spread, 0)
+    scores: Floats = np.maximum(distance - within, 0)
     return scores
 
 
-def crps_of_members(x: Floats) -> Floats:
-    """Return the CRPS of each row against every one of its own samples, in linear time."""
-    below = np.arange(1, x.shape[1]) / x.shape[1]
-    gaps = np.diff(x, axis=1)
-    scores = np.zeros(x.shape)
-    scores[:, 1:] += np.cumsum(gaps * below**2, axis=1)
-    scores[:, :-1] += np.cumsum((gaps * (1 - below) ** 2)[:, ::-1], axis=1)[:, ::-1]
-    return scores
+def spread(x: Floats, *, fair: bool = False) -> Floats:
+    """Return E|X − X'|/2."""
+    n = x.shape[1]
+    halves: Floats = x @ ((2 * np.arange(n) - n + 1) / (n * (n - fair)))
+    return halves
 
 
 def quantile_positions(n: int, levels: Sequence[float]) -> Ints:

@@ -7,8 +7,7 @@ import numpy as np
 
 from app.evaluation import ledger, variations
 from app.evaluation.board import board
-from app.evaluation.record import Record
-from app.evaluation.score_table import score_table
+from app.evaluation.score_table import ScoreTable, score_table
 from app.model.board import Board, GroupBoard
 from app.model.errors import Invalid
 from app.model.fields import BUILT_IN
@@ -57,15 +56,14 @@ def sensitivity(view: View, parameters: BoardParameters) -> variations.Sensitivi
     return view.queued(lambda: variations.sensitivity(view.season(parameters), parameters))
 
 
-def records(view: View, scope: Scope, entrants: dict[str, str]) -> list[Record]:
-    """Return the records of entrants, given by the parameters that name them: `{"a": "x"}`.
+def table_with(view: View, scope: Scope, entrants: dict[str, str]) -> ScoreTable:
+    """Score a table that holds these entrants, given by the parameters that name them.
 
-    Call it, and whatever is computed from them, within `view.queued`.
+    Call it, and whatever is computed from it, within `view.queued`.
     """
     for parameter, entrant in entrants.items():
         _require_entrant(view, parameter, entrant)
-    table = score_table(view.season(scope), scope, list(entrants.values()))
-    return [table.record(entrant) for entrant in entrants.values()]
+    return score_table(view.season(scope), scope, list(entrants.values()))
 
 
 def scores(

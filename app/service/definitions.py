@@ -1,5 +1,6 @@
 """What makes an event's definition valid, and the event as users read it."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -7,6 +8,7 @@ from app.model.documents import ForecastForm
 from app.model.errors import Faults, Invalid
 from app.model.events import Event
 from app.model.limits import LIMITS
+from app.model.parameters import Timing
 from app.model.replies import EventReply
 from app.model.requests import EventChange
 from app.model.times import optional_datetime, to_datetime, to_micros
@@ -61,6 +63,24 @@ def definition_fault(event: Event) -> tuple[str, str] | None:
     return None
 
 
+def close_fault(event: Event, timing: Timing) -> str | None:
+    if event.closes_at is None and timing == "time_averaged":
+        return (
+            "under timing=time_averaged an event needs a closes_at, by which its scores are divided"
+        )
+    return None
+
+
+def unclosed_notes(events: Iterable[Event]) -> list[str]:
+    """Say beforehand that new events without a close will soon stop taking forecasts."""
+    count = sum(event.closes_at is None and event.status == "unresolved" for event in events)
+    note = (
+        f"Events with no closes_at, which entrants' tokens can forecast only for a day after they "
+        f"open: {count:,}. Give a closes_at to allow longer."
+    )
+    return [note] if count else []
+
+
 def differences(one: Event, other: Event) -> list[str]:
     """Name the declared fields in which two events differ."""
     one, other = (replace(event, weight=event.weight or 1.0) for event in (one, other))
@@ -88,4 +108,5 @@ def event_reply(event: Event) -> EventReply:
         "outcome": event.show(event.outcome),
         "resolved_at": optional_datetime(event.resolved_at),
         "cutoff": optional_datetime(event.cutoff),
+        "open_until": to_datetime(event.open_until),
     }

@@ -5,19 +5,22 @@ from typing import Literal
 from app.model.errors import Conflict, Invalid, NotFound
 from app.model.events import Event, Status, tag_filter
 from app.model.parameters import EventFilters
-from app.model.replies import EventReply, Page, Paging, Receipt, page_of
+from app.model.replies import EventReply, EventsReceipt, Page, Paging, page_of
 from app.model.requests import EventChange, NewEvent, Posted
+from app.model.times import UNTIMED, present
 from app.service import writes
 from app.service.access import Caller, enter
 from app.service.context import Service
-from app.service.definitions import changed, differences, event_reply
+from app.service.definitions import changed, close_fault, differences, event_reply, unclosed_notes
 from app.service.rulings import early_fault
 from app.store import bundles, events, packs, resolutions
 
 FILTERED_AT_ONCE = 1000
 
 
-def create(service: Service, caller: Caller, tournament: str, body: Posted[NewEvent]) -> Receipt:
+def create(
+    service: Service, caller: Caller, tournament: str, body: Posted[NewEvent]
+) -> EventsReceipt:
     access = enter(service, caller, tournament, "organiser")
     declared = []
     for item, place in zip(body.items, body.places, strict=True):
@@ -26,11 +29,14 @@ def create(service: Service, caller: Caller, tournament: str, body: Posted[NewEv
         except Invalid as refusal:
             body.faults.report(refusal.problems, lambda problem: problem)
 
-    def work(write: writes.Write) -> Receipt:
+    def work(write: writes.Write) -> EventsReceipt:
         stored = events.find(write.connection, write.key, [event.id for event, _ in declared])
         new: dict[str, Event] = {}
         unchanged = 0
         for event, place in declared:
+            if event.id not in stored and (fault := close_fault(event, write.tournament.timing)):
+                body.faults.add(f"{place}/closes_at", fault)
+                continue
             known = stored.get(event.id) or new.setdefault(event.id, event)
             if known is event:
                 continue
@@ -48,7 +54,8 @@ def create(service: Service, caller: Caller, tournament: str, body: Posted[NewEv
             for key, event in zip(keys, new.values(), strict=True):
                 event.key, event.created_at = key, write.now
             events.add(write.connection, write.key, list(new.values()), write.advance())
-        return write.receipt(len(new), unchanged, body.faults)
+        receipt = write.receipt(len(new), unchanged, body.faults)
+        return {**receipt, "notes": unclosed_notes(new.values())}
 
     return writes.write(service, access, work)
 
@@ -61,14 +68,22 @@ def page(
     status: Status | Literal["open"] | None = None,
     filters: EventFilters = EventFilters(),  # noqa: B008
 ) -> Page[EventReply]:
-    key = enter(service, caller, tournament).tournament.key
-    (after,), passes = paging.place(-1), tag_filter(filters.tag)
+    access, has_tags = enter(service, caller, tournament), tag_filter(filters.tag)
+    key, (after,) = access.tournament.key, paging.place(-1)
+    open_at = present() if status == "open" and not access.organises else UNTIMED
+
+    def passes(event: Event) -> bool:
+        return (
+            filters.kind in (None, event.kind) and has_tags(event) and open_at <= event.open_until
+        )
+
     found: list[Event] = []
-    at_once = max(paging.limit + 1, FILTERED_AT_ONCE if filters.tag or filters.kind else 0)
+    filtered = filters.tag or filters.kind or open_at != UNTIMED
+    at_once = max(paging.limit + 1, FILTERED_AT_ONCE if filtered else 0)
     with service.database.connect() as connection:
         while len(found) <= paging.limit:
             some = events.page(connection, key, after, at_once, status)
-            found += [each for each in some if filters.kind in (None, each.kind) and passes(each)]
+            found += filter(passes, some)
             if len(some) < at_once:
                 break
             after = some[-1].key
@@ -92,6 +107,8 @@ def change(
         if fixed and _has_record(write, old, outcomes=fixed != ["levels"]):
             cause = f"the field {fixed[0]} cannot change once an event has a forecast or an outcome"
             raise Conflict.at(f"/{fixed[0]}", cause)
+        if "closes_at" in fields and (fault := close_fault(new, write.tournament.timing)):
+            raise Invalid.at("/closes_at", fault)
         if new.status == "unresolved" and "closes_at" in body.model_fields_set:
             new.resolved_at = None  # The organiser has moved a reopened event's cut-off.
         moved = [name for name in fields if name in ("opens_at", "closes_at")]

@@ -25,6 +25,7 @@ from app.store import bundles, entrants, events, packs, resolutions, standings, 
 from app.store.database import Connection, now
 
 _ABOUT_STANDINGS = ("id", "created_at", "author", "parameters")
+_DERIVED = ("cutoff", "open_until")
 
 
 def export(service: Service, caller: Caller, tournament: str) -> bytes:
@@ -69,7 +70,7 @@ def restore(service: Service, caller: Caller, data: bytes, name: str | None) -> 
     with service.database.write() as connection:
 
         def work() -> TournamentReply:
-            tournament = _create(connection, archive.tournament, name)
+            tournament = _create(connection, plan.tournament, name)
             _fill(connection, tournament, archive, plan)
             return tournament_reply(tournament, "admin")
 
@@ -115,7 +116,7 @@ def _fill(connection: Connection, tournament: Tournament, archive: Archive, plan
 
 
 def _event_entry(event: Event) -> dict[str, Any]:
-    entry = {name: value for name, value in event_reply(event).items() if name != "cutoff"}
+    entry = {name: value for name, value in event_reply(event).items() if name not in _DERIVED}
     return entry | {"weight": event.weight}
 
 

@@ -6,6 +6,7 @@ from typing import cast
 import numpy as np
 
 from app.model.batch import Batch
+from app.model.default_rule import default_rule
 from app.model.documents import posted_document
 from app.model.errors import Conflict, Faults, Forbidden, Invalid
 from app.model.events import Event
@@ -13,9 +14,8 @@ from app.model.history import History
 from app.model.limits import LIMITS
 from app.model.replies import ForecastReply, Page, Paging, Receipt, page_of
 from app.model.requests import Posted, Submission, no_entrant
-from app.model.times import optional_datetime, to_datetime, to_text
+from app.model.times import optional_datetime, present, to_datetime, to_text
 from app.scoring.forms import Form
-from app.scoring.rules import natural_rule
 from app.service import writes
 from app.service.access import Access, Caller, enter
 from app.service.checks import batch_of, check_complete, sieve_of
@@ -75,14 +75,17 @@ def record_live(
     )
     only = next(iter(found.values())).key if len(found) == 1 else None
     stored = bundles.load(connection, write.key, [event.key for event in known.values()], only)
-    unchanged = drop_repeats(sieve, arriving, stored, live=True)
-    shut = [_why_not_open(event, write.now) if event else None for event in targets]
+    unchanged = drop_repeats(sieve, arriving, stored)
+    shut = [_why_not_open(event, access, write.now) if event else None for event in targets]
     sieve.reject_named("event", shut, Conflict)
 
     new = arriving if sieve.good.all() else arriving[sieve.good]
     if len(new) and not dry_run:
         if write.tournament.first_rule is None:
-            write.change(first_rule=natural_rule(checked.shapes[checked.shape[sieve.good][0]]))
+            first = known[batch.events[batch.event[sieve.good.argmax()]]]
+            # An entrant must not choose the kind of event that the board shows, by being first.
+            among = [] if access.organises else events.page(connection, write.key)
+            write.change(first_rule=default_rule(first, new.forecasts.form[0], among))
         bundles.add(connection, write.key, new, write.author, None)
     return len(new), unchanged
 
@@ -125,6 +128,7 @@ def _visible(
     first_event, first_bundle, last_row = paging.place(0, 0, -1)
 
     ahead: dict[int, Event] = {}
+    now = present()
     for bundle in bundles.walk(
         connection, key, start=(first_event, first_bundle), event=only, entrant=wanted
     ):
@@ -132,7 +136,7 @@ def _visible(
             ahead = {each.key: each for each in events.page(connection, key, bundle.event - 1, 200)}
         on, authors = ahead[bundle.event], bundle.history.entrant
         shown = np.ones(len(authors), dtype=bool) if wanted is None else authors == wanted
-        if on.status == "unresolved" and not access.organises:
+        if on.secret_until > now and not access.organises:
             shown &= authors == own
         if bundle.key == first_bundle:
             shown[: last_row + 1] = False
@@ -154,11 +158,16 @@ def _reply(bundle: bundles.Bundle, row: int, event: Event, names: dict[int, str]
     return cast(ForecastReply, reply | {"reason": bundle.reason} if bundle.reason else reply)
 
 
-def _why_not_open(event: Event, now: int) -> str | None:
+def _why_not_open(event: Event, access: Access, now: int) -> str | None:
     if event.status != "unresolved":
         return f"the event {event.id!r} is already {event.status}"
     if event.opens_at is not None and now < event.opens_at:
         return f"the event {event.id!r} is not open yet: it opens at {to_text(event.opens_at)}"
     if event.cutoff is not None and (now > event.cutoff or event.resolved_at is not None):
         return f"the event {event.id!r} closed at {to_text(event.cutoff)}"
+    if now > event.open_until and not access.organises:
+        return (
+            f"the event {event.id!r} has no closes_at, so it took forecasts only for a day, until "
+            f"{to_text(event.open_until)}. An organiser can give it a closes_at"
+        )
     return None

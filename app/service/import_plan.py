@@ -1,21 +1,23 @@
 """What an organiser's upload would change, worked out without touching storage."""
 
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from app.model.batch import Upload
+from app.model.default_rule import default_rule
 from app.model.errors import Conflict, Invalid, Refusal
 from app.model.events import Event, Resolution
 from app.model.history import History
+from app.model.import_options import ImportOptions
 from app.model.replies import ImportReceipt
 from app.model.requests import reserved_fault
 from app.model.times import UNTIMED
 from app.model.tournament import Entrant, Tournament
-from app.scoring.rules import natural_rule
-from app.service.checks import Sieve, check, sieve_of
-from app.service.definitions import definition_fault
+from app.service.checks import Checked, Sieve, check, sieve_of
+from app.service.definitions import close_fault, definition_fault, unclosed_notes
 from app.service.repeats import drop_repeats
 from app.service.rulings import apply_rulings, early_fault
 
@@ -26,20 +28,23 @@ BEFORE_TIMED = (
     "Forecasts without made_at, which do not replace their entrant's timed ones: {:,}. "
     "Give a later made_at to do that."
 )
-KNOWN_ONLY_NOW = (
-    "Closed events whose outcomes count as known only now: {:,}. The stand-in for a skipped event "
-    "learns nothing from them; name a resolved_at column to say when they were known."
+BACKDATED = (
+    "the event {!r} took live forecasts and has closed, so adding or changing one needs a reason"
 )
 
 
 @dataclass(frozen=True)
 class Stored:
-    """What the tournament already holds of the things that an upload names, and its next keys."""
+    """What the tournament already holds of the things that an upload names, and its next keys.
+
+    `live` holds the keys of the events that have live forecasts.
+    """
 
     tournament: Tournament
     entrants: Mapping[str, Entrant]
     events: Mapping[str, Event]
     history: History
+    live: Collection[int] = ()
     next_entrant: int = 0
     next_event: int = 0
 
@@ -58,10 +63,11 @@ class Plan:
 
 
 def plan_import(
-    upload: Upload, stored: Stored, *, now: int, author: str, reason: str | None
+    upload: Upload, stored: Stored, options: ImportOptions, *, now: int, author: str, kept: bool
 ) -> Plan:
+    """Plan an import. One that is not `kept` only scores a file, whose events may lack a close."""
     batch, faults, notes = upload.batch, upload.faults, list(upload.notes)
-    events, new_events, filled = _merge_events(upload, stored, now)
+    events, new_events, filled = _merge_events(upload, stored, now, kept)
     sieve = sieve_of(batch, faults)
     sieve.reject_named("entrant", [reserved_fault(name) for name in batch.entrants])
     targets = [events.get(name) for name in batch.events]
@@ -85,11 +91,19 @@ def plan_import(
         np.full(len(batch), now),
         checked.forecasts,
     )
-    unchanged = drop_repeats(sieve, arriving, stored.history, live=False, reason=reason)
-    history = arriving if sieve.good.all() else arriving[sieve.good]
+    unchanged = drop_repeats(sieve, arriving, stored.history, options)
     resolutions, same = apply_rulings(
         upload.rulings, events, faults, timing=stored.tournament.timing, now=now, author=author
     )
+    if stored.live and not (options.reason or "").strip():
+        closed = [
+            BACKDATED.format(on.id)
+            if on and on.key in stored.live and _has_closed(on, now)
+            else None
+            for on in targets
+        ]
+        sieve.reject_named("event", closed, Conflict)
+    history = arriving if sieve.good.all() else arriving[sieve.good]
 
     if lacking := checked.incomplete[sieve.good[checked.incomplete]].tolist():
         notes.append(
@@ -99,15 +113,14 @@ def plan_import(
     counts = {
         LATE: _late(sieve, targets, now),
         BEFORE_TIMED: _before_timed(history, stored.history),
-        KNOWN_ONLY_NOW: _known_only_now(new_events, now),
         "Stored events that took tags or settings that they lacked: {:,}.": len(filled),
         "Bad rows left out, beyond those listed: {:,}.": faults.count - len(faults.listed),
     }
     notes += [note.format(count) for note, count in counts.items() if count]
+    notes += unclosed_notes(new_events)
 
     touched = filled | {each.event for each in resolutions} | set(_distinct(history))
     changed = [each for each in events.values() if each.key in touched and each.id in stored.events]
-    first = checked.shapes[checked.shape[sieve.good.argmax()]] if len(history) else None
     receipt: ImportReceipt = {
         "entrants": len(entrants),
         "events": len(new_events),
@@ -117,7 +130,9 @@ def plan_import(
         "skipped": faults.listed,
         "notes": notes,
     }
-    first_rule = stored.tournament.first_rule or (natural_rule(first) if first else None)
+    first_rule = stored.tournament.first_rule
+    if first_rule is None and len(history):
+        first_rule = _first_rule(sieve, checked, targets)
     return Plan(entrants, new_events, changed, history, resolutions, first_rule, receipt)
 
 
@@ -129,12 +144,20 @@ def _late(sieve: Sieve, targets: Sequence[Event | None], now: int) -> int:
     return int((sieve.good & (batch.made_at > np.array(ends)[batch.event])).sum())
 
 
-def _known_only_now(events: Sequence[Event], now: int) -> int:
-    """Count the events that the stand-in could learn from, had the file said when they resolved."""
-    return sum(
-        event.kind != "numeric" and event.resolved_at == now and event.cutoff != now
-        for event in events
-    )
+def _has_closed(event: Event, now: int) -> bool:
+    return event.cutoff is not None and event.cutoff <= now
+
+
+def _first_rule(sieve: Sieve, checked: Checked, targets: Sequence[Event | None]) -> str:
+    """Name the rule that suits most of the good rows. No row of a file comes first by right."""
+    rows, votes = np.flatnonzero(sieve.good), Counter[str]()
+    event = sieve.batch.event[rows]
+    forms = np.zeros(len(targets), dtype=np.uint8)
+    forms[event] = checked.forecasts.form[rows]  # A file holds forecasts of one form.
+    for at, count in enumerate(np.bincount(event).tolist()):
+        if count and (target := targets[at]):
+            votes[default_rule(target, forms[at])] += count
+    return max(sorted(votes), key=votes.__getitem__)
 
 
 def _before_timed(arriving: History, stored: History) -> int:
@@ -155,7 +178,7 @@ def _distinct(history: History) -> list[int]:
 
 
 def _merge_events(
-    upload: Upload, stored: Stored, now: int
+    upload: Upload, stored: Stored, now: int, kept: bool
 ) -> tuple[dict[str, Event], list[Event], set[int]]:
     """Return every usable event by id, the new ones, and the keys of stored ones that changed."""
     events, filled = dict(stored.events), set()
@@ -166,6 +189,8 @@ def _merge_events(
         refusal: type[Refusal] = Conflict if fault else Invalid
         if fault is None and event is not known:
             fault = _fault(event, stored.tournament)
+        if fault is None and known is None and kept:
+            fault = close_fault(event, stored.tournament.timing)
         if fault:
             upload.faults.add(upload.place(at), f"the event {stated.id!r}: {fault}", refusal)
             events.pop(stated.id, None)

@@ -34,9 +34,7 @@ def import_upload(
 ) -> ImportReceipt:
     def work(write: writes.Write) -> ImportReceipt:
         stored = _stored(write, upload)
-        plan = plan_import(
-            upload, stored, now=write.now, author=write.author, reason=options.reason
-        )
+        plan = plan_import(upload, stored, options, now=write.now, author=write.author, kept=True)
         if options.dry_run:
             plan.receipt["notes"].append(DRY_RUN_NOTE)
         else:
@@ -51,11 +49,12 @@ def _stored(write: writes.Write, upload: Upload) -> Stored:
     named = [*(event.id for event in upload.events), *(each.event for each in upload.rulings)]
     authors = entrants.find(connection, write.key, batch.entrants)
     found = events.find(connection, write.key, list({*named, *batch.events}), "update")
-    keys = sorted(found[name].key for name in batch.events if name in found and authors)
+    keys = sorted(found[name].key for name in batch.events if name in found)
     only = next(iter(authors.values())).key if len(authors) == 1 else None
-    history = bundles.load(connection, write.key, keys, only)
+    history = bundles.load(connection, write.key, keys if authors else [], only)
+    live = bundles.live_events(connection, write.key, keys)
     next_keys = tournaments.next_keys(connection, write.key)
-    return Stored(write.tournament, authors, found, history, *next_keys)
+    return Stored(write.tournament, authors, found, history, live, *next_keys)
 
 
 def _store(write: writes.Write, plan: Plan, reason: str | None) -> None:

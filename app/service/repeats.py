@@ -4,6 +4,7 @@ import numpy as np
 
 from app.model.errors import Conflict
 from app.model.history import History
+from app.model.import_options import ImportOptions
 from app.model.times import UNTIMED
 from app.scoring.arrays import Bools, Ints, bounds_of, opens_run, stable_order
 from app.scoring.forms import Form
@@ -11,15 +12,15 @@ from app.service.checks import Sieve
 
 
 def drop_repeats(
-    sieve: Sieve, arriving: History, stored: History, *, live: bool, reason: str | None = None
+    sieve: Sieve, arriving: History, stored: History, imported: ImportOptions | None = None
 ) -> int:
     """Take repeats out of the sieve and return their number. Reject rows that contradict.
 
     `arriving` has a row for each of the batch's. Forecasts of one entrant on one event compete for
-    a slot: in an import each time is a slot, and having no time is one; live, there is only the
-    standing forecast.
+    a slot: if they are `imported`, each time is a slot, and having no time is one; live, there is
+    only the standing forecast.
     """
-    rows = np.flatnonzero(sieve.good)
+    rows, live = np.flatnonzero(sieve.good), imported is None
     withdrawn = arriving.forecasts.form == Form.WITHDRAWAL.value
     nothing = "there is no forecast to withdraw"
     if not len(stored) and _all_distinct(arriving):
@@ -38,24 +39,29 @@ def drop_repeats(
     repeat = np.zeros(len(both), dtype=bool)
     repeat[after] = both.forecasts[after].equals(both.forecasts[after - 1])
     changes = after[~repeat[after]]
-    if not live:
+    if imported:
         timed = both.made_at[changes] != UNTIMED
         # A file that was imported before ends each of its slots as the stored rows end it.
         again = changes[timed & ~new[bounds[slot[changes]]]]
         held = bounds[:-1] + np.bincount(slot[~new], minlength=len(bounds) - 1) - 1
         same = both.forecasts[held[slot[again]]].equals(both.forecasts[bounds[slot[again] + 1] - 1])
         repeat |= new & _in_slots(slot, again[same])
-        changes = changes[~timed]
+        # At one time, a file replaces what is stored, but its own rows have no order unless told.
+        changes = changes[~timed | (new[changes - 1] & (imported.repeats != "last"))]
 
     clashes = changes[new[changes - 1]]
     rival = dict(zip(origin[clashes].tolist(), origin[clashes - 1].tolist(), strict=True))
     place = sieve.batch.place
     twice = "the same entrant has another forecast on this event"
-    sieve.reject(
-        origin[clashes], "forecast", lambda r: f"{twice}, at {place(rival[r], 'forecast')}"
-    )
+
+    def clash(row: int) -> str:
+        cause = f"{twice}, at {place(rival[row], 'forecast')}"
+        timed = not live and arriving.made_at[row] != UNTIMED
+        return f"{cause}, with the same time; repeats=last keeps the later row" if timed else cause
+
+    sieve.reject(origin[clashes], "forecast", clash)
     sieve.reject(origin[new & _in_slots(slot, clashes)], "forecast", lambda _: twice)
-    if not live and reason is None:
+    if imported and imported.reason is None:
         cause = "this changes a stored forecast that has no time: give a reason, or a made_at"
         sieve.reject(origin[new & _in_slots(slot, changes)], "forecast", lambda _: cause, Conflict)
     alone = np.flatnonzero(new & first & withdrawn[origin])

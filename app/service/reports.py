@@ -17,9 +17,10 @@ from app.model.errors import Conflict, Invalid
 from app.model.fields import Finite, Id, Number, Strict
 from app.model.limits import LIMITS, at_most, past
 from app.model.parameters import BoardRule, Scope
+from app.model.snapshot import cluster_hash
 from app.scoring.forms import Form
 from app.scoring.rules import RULES, natural_rule
-from app.service.boards import records
+from app.service.boards import table_with
 from app.service.snapshots import View
 from app.service.stateless import Paired, pairs_of, scores_of
 
@@ -57,7 +58,9 @@ def diagnostics_of(view: View, scope: Scope, entrant: str, *, bins: int = 10) ->
 
 
 def comparison_of(view: View, scope: Scope, a: str, b: str, *, lags: int = 0) -> Comparison:
-    return view.queued(lambda: comparison(*records(view, scope, {"a": a, "b": b}), lags=lags))
+    return view.queued(
+        lambda: comparison(table_with(view, scope, {"a": a, "b": b}), a, b, lags=lags)
+    )
 
 
 def recalibration_of(
@@ -103,10 +106,12 @@ def diagnose(body: DiagnosticsRequest, *, bins: int, anonymous: bool) -> Diagnos
     options = body.options.among({shape.kind for shape in pairs.shapes})
     score = scores_of(pairs, rule, options)
     weight = np.array(body.weights) if body.weights else np.ones(len(pairs))
-    cluster = np.unique(body.clusters, return_inverse=True)[1] if body.clusters else pairs.event
+    cluster = (
+        np.array([cluster_hash(name) for name in body.clusters]) if body.clusters else pairs.event
+    )
     record = Record(pairs, score, weight, cluster, labels, rule, options)
-    return diagnostics(record, bins=body.bins or bins)
+    return diagnostics(record.in_order(), bins=body.bins or bins)
 
 
 def _record(view: View, scope: Scope, entrant: str) -> Record:
-    return records(view, scope, {"entrant": entrant})[0]
+    return table_with(view, scope, {"entrant": entrant}).record(entrant)

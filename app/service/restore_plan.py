@@ -18,11 +18,14 @@ from app.model.archive import (
     EventEntry,
     ResolutionEntry,
     StandingsEntry,
+    TournamentEntry,
     place_in,
 )
+from app.model.default_rule import default_rule
 from app.model.errors import Faults, Invalid
 from app.model.events import Event, Resolution
 from app.model.history import History
+from app.model.hubs import HUB_RANKING, output_type
 from app.model.parameters import Timing
 from app.model.requests import EventChange
 from app.model.times import to_micros
@@ -42,6 +45,7 @@ FUTURE = "must not be in the future"
 class Plan:
     """Entrants and events have the keys 0, 1, 2 and so on."""
 
+    tournament: TournamentEntry
     entrants: list[Entrant]
     events: list[Event]
     history: History
@@ -69,7 +73,22 @@ def plan_restore(archive: Archive, now: int) -> Plan:
     if bool(len(history)) != (archive.tournament.first_rule is not None):
         cause = "must be given if there are forecasts, and be null if there are none"
         raise Invalid.at(f"{MANIFEST}/tournament/first_rule", cause)
-    return Plan(entrants, list(events.values()), history, resolutions)
+    settings, declared = archive.tournament, list(events.values())
+    if archive.version == 1:
+        settings = _upgraded(settings, declared, history)
+    return Plan(settings, entrants, declared, history, resolutions)
+
+
+def _upgraded(settings: TournamentEntry, events: list[Event], history: History) -> TournamentEntry:
+    """Give version 1 the settings that migration 0003 gives a database of that time."""
+    changes = {}
+    if settings.ranking is None and any(map(output_type, events)):
+        changes["ranking"] = HUB_RANKING
+    if settings.first_rule == "crps":
+        first = history.received_at.argmin()
+        if history.forecasts.form[first] == Form.POINT:
+            changes["first_rule"] = default_rule(events[history.event[first]], Form.POINT)
+    return settings.model_copy(update=changes)
 
 
 def _past(time: datetime, latest: int, place: str) -> int:

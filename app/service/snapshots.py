@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TypeVar
 
 from app.evaluation.season import Season
 from app.model.parameters import Scope
 from app.model.snapshot import Snapshot
+from app.model.times import present
 from app.service.access import Access, Caller, enter, no_tournament
 from app.service.context import Service
 from app.store import entrants, events, packs, resolutions, tournaments
@@ -22,12 +24,19 @@ class View:
     access: Access
     snapshot: Snapshot
 
+    @cached_property
+    def secret(self) -> frozenset[int]:
+        """The keys of the snapshot's events whose forecasts the caller may not see."""
+        hidden = [] if self.access.organises else self.snapshot.secret(present()).tolist()
+        return frozenset(hidden)
+
     def season(self, scope: Scope) -> Season:
-        return Season.of(self.snapshot, scope, sees_unresolved=self.access.organises)
+        return Season.of(self.snapshot, scope, self.secret)
 
     def kept(self, key: Hashable, compute: Callable[[], T], size: Callable[[T], int]) -> T:
         """Compute once for this revision and `key`, and keep the result while there is room."""
-        key = (self.snapshot.tournament.nonce, self.access.organises, key)
+        # Secrets lapse with time, and with no new revision.
+        key = (self.snapshot.tournament.nonce, self.access.organises, len(self.secret), key)
         return self.service.results.fetch(key, compute, size)
 
     def queued(self, compute: Callable[[], T]) -> T:

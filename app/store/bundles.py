@@ -10,9 +10,10 @@ from itertools import pairwise
 from operator import itemgetter
 
 import numpy as np
-from sqlalchemy import bindparam, select, tuple_
+from sqlalchemy import LargeBinary, bindparam, func, select, tuple_
 
 from app.model.history import History, Signed
+from app.model.times import UNTIMED
 from app.scoring.arrays import Bools, bounds_of, opens_run, ranges, stable_order, starts_of
 from app.store import bulk, records
 from app.store.database import Connection
@@ -43,6 +44,14 @@ _RECORDS_BY = Direct(select(bundles.c.records).where(_HERE, _BY_ENTRANT), prepar
 _OF_EVENTS = Lookup(_SELECT, bundles.c.event)
 _SIGNED_OF_EVENTS = Lookup(_SIGNED, bundles.c.event)
 _OF_EVENTS_BY = Lookup(_SELECT.where(_BY_ENTRANT), bundles.c.event)
+# A bundle is live or imported as a whole, so its first record tells which.
+_MADE_AT = func.substr(bundles.c.records, 1 + records.MADE_AT, 8, type_=LargeBinary)
+_TIMED = Lookup(
+    select(bundles.c.event, bundles.c.received_at, _MADE_AT).where(
+        _HERE, _MADE_AT.op("!=")(records.time_bytes(UNTIMED))
+    ),
+    bundles.c.event,
+)
 
 
 @dataclass(frozen=True)
@@ -167,6 +176,16 @@ def walk(
         for row in rows:
             yield Bundle(row.key, row.event, row.author, row.reason, _unpack([row]))
         place |= {"event": rows[-1].event, "key": rows[-1].key + 1}
+
+
+def live_events(connection: Connection, tournament: int, events: Sequence[int]) -> set[int]:
+    """Return those of these events that have a live forecast: one made when it was received."""
+    return {
+        event
+        for some in in_parts(events)
+        for event, received_at, made_at in _TIMED(connection, some, this=tournament)
+        if made_at == records.time_bytes(received_at)
+    }
 
 
 def any_on(connection: Connection, tournament: int, event: int) -> bool:

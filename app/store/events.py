@@ -57,7 +57,7 @@ def page(
     limit: int | None = None,
     status: Status | Literal["open"] | None = None,
 ) -> list[Event]:
-    """List events. An `open` one takes forecasts now."""
+    """List events. An `open` one takes an organiser's forecasts now."""
     query = _ALL.where(events.c.key > after).limit(limit)
     if status == "open":
         at = now(connection)

@@ -17,6 +17,11 @@ from app.scoring.arrays import Floats, Ints, run_sums, starts_of
 from app.scoring.forms import Forecasts, Form
 
 RECORD = np.dtype([("entrant", "<i4"), ("made_at", "<i8"), ("form", "u1"), ("width", "<i4")])
+MADE_AT = RECORD["entrant"].itemsize  # Where a record's time starts.
+
+
+def time_bytes(time: int) -> bytes:
+    return time.to_bytes(8, "little", signed=True)
 
 
 def encode(history: History, bounds: Ints) -> Iterator[tuple[memoryview, memoryview]]:

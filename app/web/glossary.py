@@ -37,7 +37,7 @@ RANKINGS = {
     ),
     "peer": Term(
         "Against peers",
-        "the mean gap to the other entrants on each event. Below 0 is better than they were",
+        "the mean gap to the field on each event. Below 0 is better than the field was",
     ),
     "adjusted": Term(
         "Adjusted for difficulty", "the mean after allowing for how hard each entrant's events were"

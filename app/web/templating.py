@@ -7,7 +7,7 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from app.model.fields import BASE_RATE, BUILT_IN
-from app.model.wording import counted
+from app.model.wording import counted, verdict_words
 from app.web import formats, glossary
 
 FOLDER = Path(__file__).parent
@@ -37,6 +37,7 @@ TEMPLATES.filters.update(
     percent=formats.percent,
     ordinal=formats.ordinal,
     counted=counted,
+    verdict_words=verdict_words,
     moment=formats.moment,
     spaced=formats.spaced,
     outcome=formats.outcome,

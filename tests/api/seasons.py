@@ -29,6 +29,8 @@ def ok(response):
 
 def play_season(admin):
     """Fill a time-averaged tournament. Return the times at which its resolutions were stored."""
+    settings = str(admin.base_url).rstrip("/")
+    ok(admin.patch(settings, json={"timing": "last"}))  # While it takes events that have no close.
     for gone in ("entrants", "events"):
         ok(admin.post(gone, json={"id": "gone"} | ({"kind": "binary"} if gone == "events" else {})))
         ok(admin.delete(f"{gone}/gone"))
@@ -47,6 +49,7 @@ def play_season(admin):
         {"id": "later", "kind": "binary", "opens_at": "2999-01-01T00:00:00Z"},
     ]
     ok(admin.post("events", json=events))
+    ok(admin.patch(settings, json={"timing": "time_averaged"}))
     ok(admin.post("forecasts", json={"event": "rain", "probability": 0.8}, headers=bearer(token)))
     forms = [
         ("rain", {"probability": 0.3}),
@@ -64,7 +67,7 @@ def play_season(admin):
     ]
     for event, form in forms:
         ok(admin.post("forecasts", json={"event": event, "entrant": "01", **form}))
-    ok(admin.post("imports", content=HISTORY))
+    ok(admin.post("imports?repeats=last", content=HISTORY))
     untimed = "entrant,event,probability\nnew,rain,{}\n"
     ok(admin.post("imports", content=untimed.format(0.2)))
     ok(admin.post("imports?reason=a typo", content=untimed.format(0.5)))

@@ -27,8 +27,8 @@ def test_a_small_board_by_hand(tournament):
     assert a["sharpness"] == approx(np.var(FORECASTS["a"]))
     assert a["skill"] == approx(1 - 0.0625 / 0.1875)
     assert (a["verdict"], a["rank_low"]) == ("too_few", None)
-    # The other three events all happened, so the stand-in for the one that b skipped is 4/5.
-    assert b["score"] == approx((3 * 0.25 + 0.8**2) / 4)
+    # All four outcomes came at once, so the stand-in for the one that b skipped is an even split.
+    assert b["score"] == approx(0.25)
     assert (b["mean"], b["answered"], b["participation"]) == (0.25, 3, 0.75)
     assert (b["rank"], b["entrant_rank"], b["auc"]) == (3, 2, None)
     assert base_rate["benchmark"] and base_rate["entrant_rank"] is None
@@ -50,7 +50,7 @@ def test_scores_trace_the_board_to_its_forecasts(tournament):
     items = get(tournament, "/scores", entrant="b")["items"]
     assert [item["status"] for item in items] == ["scored", "skipped", "scored", "scored"]
     assert items[0]["forecast"] == {"probability": 0.5} and items[0]["outcome"] is True
-    assert items[1]["stand_in"] == {"probability": 0.8}
+    assert items[1]["stand_in"] == {"probability": 0.5}
     assert np.mean([item["score"] for item in items]) == approx(rows(tournament)["b"]["score"])
     on_one = get(tournament, "/scores", event="e1")["items"]
     assert [item["entrant"] for item in on_one] == ["a", "b", "base-rate"]
@@ -81,7 +81,14 @@ def test_weighted_clustered_fields_match_other_libraries(tournament, rule, loss)
     mean = np.average(d, weights=weight)
     se = np.sqrt(15 / 14 * (np.bincount(cluster, weight * (d - mean)) ** 2).sum()) / weight.sum()
     assert (row["difference"], row["difference_se"]) == approx((mean, se))
-    assert row["difference_high"] == approx(mean + stats.t.ppf(0.975, 14) * se)
+
+    def otherwise(said):
+        return (said - (1 - y)) ** 2 if rule == "brier" else -np.log(np.abs(y - said) + 1e-6)
+
+    swings = np.bincount(cluster, weight * (otherwise(p) - otherwise(base_rate) - d)) / weight.sum()
+    shares = np.bincount(cluster, weight) / weight.sum()
+    spread = np.sqrt(se**2 + 3 * (swings @ swings) * (shares @ shares))
+    assert row["difference_high"] == approx(mean + stats.t.ppf(0.975, 14) * spread)
     assert row["verdict"] == ("better" if row["difference_high"] < 0 else "undecided")
 
 
@@ -104,7 +111,7 @@ def test_infinite_scores_rank_last_and_are_never_clipped(tournament):
 
 def test_hindsight_is_withheld_where_all_outcomes_agree(tournament):
     play(tournament, [1, 1, 1], {"a": [0.9] * 3})
-    assert rows(tournament)["base-rate"]["score"] == approx((1 - 3 / 4) ** 2)
+    assert rows(tournament)["base-rate"]["score"] == 0.25
 
 
 def test_classes_and_declared_base_rates(tournament):
@@ -112,9 +119,8 @@ def test_classes_and_declared_base_rates(tournament):
     events[4]["base_rate"] = {"probability": 0.1}
     play(tournament, [1, 0, 1, 0, 0], {"a": [0.5] * 5}, events=events)
     items = get(tournament, "/scores", entrant="base-rate")["items"]
-    assert [item["forecast"]["probability"] for item in items] == approx(
-        [0.5, 0.5, 1 / 3, 1 / 3, 0.1]
-    )
+    # No class has a past, so both get the frequency of all five.
+    assert [item["forecast"]["probability"] for item in items] == approx([0.4] * 4 + [0.1])
 
 
 def test_tags_choose_events_and_what_is_left_out_is_counted(tournament):

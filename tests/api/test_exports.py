@@ -52,7 +52,11 @@ def test_a_restored_tournament_goes_on(server, season):
         assert ok(copy.get("tokens"))["items"] == []
         before = ok(copy.get("leaderboard"))["events"]
         ok(copy.post("entrants", json={"id": "next"}))
-        ok(copy.post("events", json={"id": "next", "kind": "binary"}))
+        ok(
+            copy.post(
+                "events", json={"id": "next", "kind": "binary", "closes_at": "2999-01-01T00:00:00Z"}
+            )
+        )
         for event in ("next", "fog"):
             ok(copy.post("forecasts", json={"event": event, "entrant": "next", "probability": 1}))
         ok(copy.post("resolutions", json={"event": "next", "outcome": True}))
@@ -109,7 +113,7 @@ def test_ordinary_tools_read_an_export(season):
     reply = season.get("export")
     assert reply.headers["content-type"] == "application/octet-stream"
     members = members_of(reply.content)
-    assert json.loads(members["manifest.json"])["version"] == 1
+    assert json.loads(members["manifest.json"])["version"] == 2
     events = [json.loads(line) for line in members["events.jsonl"].splitlines()]
     assert [each["outcome"] for each in events[:5]] == [True, True, None, None, "away"]
     forecasts = pl.read_parquet(members["forecasts.parquet"])

@@ -1,4 +1,5 @@
 import math
+from statistics import median_low
 
 import numpy as np
 import properscoring
@@ -7,6 +8,7 @@ from pytest import approx
 from scipy import stats
 
 from tests.api.calls import get, play, post, refusal, rows
+from tests.api.seasons import day
 
 LEVELS = [0.1, 0.25, 0.5, 0.75, 0.9]
 NORMAL = {"distribution": {"family": "normal", "mean": 4, "sd": 2}}
@@ -49,12 +51,12 @@ def test_every_form_reads_back_as_posted(tournament, event, form):
 def test_wis_and_its_parts_by_hand(tournament):
     play(tournament, [11], {"a": [quantiles(1, 2, 4, 7, 9)]}, "numeric", levels=LEVELS)
     board = get(tournament, "/leaderboard")
-    assert (board["rule"], board["ranking"]) == ("wis", "pairwise")
+    assert (board["rule"], board["ranking"]) == ("wis", "base_rate")
     a, base_rate = board["rows"]
     parts = [a["mean"], a["dispersion"], a["overprediction"], a["underprediction"]]
     assert parts == approx([4.62, 0.82, 0, 3.8])
     assert (a["coverage_50"], a["coverage_90"]) == (0, None)
-    assert (base_rate["answered"], base_rate["rank"]) == (0, None)
+    assert (base_rate["answered"], base_rate["score"]) == (0, 11)
 
 
 def test_winkler_by_hand(tournament):
@@ -79,29 +81,34 @@ def test_forms_meet_on_one_board(tournament):
         "quantiles": [1, 2, 4, 7, 9],
         "samples": [2, 2, 4, 6, 8],
         "normal": stats.norm.ppf(LEVELS, 4, 2),
-        "base-rate": [3, 3, 3, 10, 10],
     }
     board = rows(tournament, ranking="base_rate")
     for name, q in values.items():
         assert board[name]["score"] == approx((wis(q, 3) + wis(q, 10)) / 2)
-    assert board["point"]["score"] == approx((2 + wis(values["base-rate"], 10)) / 2)
+    # Its skip scores as the class's other outcome would have: 3 is 7 short of 10.
+    assert board["point"]["score"] == approx((2 + 7) / 2)
 
     whole = get(tournament, "/leaderboard", rule="crps")
     assert "quantiles on e0" in whole["notes"][0]
     means = {row["entrant"]: row["mean"] for row in whole["rows"]}
     assert means["normal"] == approx(properscoring.crps_gaussian([3, 10], 4, 2).mean())
-    assert means["base-rate"] == approx(3.5 - 3.5 / 2) and "quantiles" not in means
+    assert means["base-rate"] is None and "quantiles" not in means
 
 
-def test_a_large_class_is_scored_exactly(tournament):
+def test_the_numeric_benchmark_is_the_latest_hundred_outcomes(tournament):
     y = np.random.default_rng(2).gamma(2, 5, 150).round(1)
-    play(tournament, y.tolist(), {"a": [{"point": 8}] * 150}, "numeric")
+    lines = [f"a,e{at},8,{each},{day(at)}\n" for at, each in enumerate(y)]
+    tournament.post("/imports", content="entrant,event,value,outcome,closes_at\n" + "".join(lines))
     for transform, z in (({}, y), ({"transform": "log1p"}, np.log1p(y))):
-        crps = properscoring.crps_ensemble(z, np.tile(z, (150, 1))).mean()
-        assert rows(tournament, **transform)["base-rate"]["mean"] == approx(crps)
-        assert rows(tournament, rule="squared_error", **transform)["base-rate"]["mean"] == approx(
-            z.var()
-        )
+        pasts = [(z[at], z[max(0, at - 100) : at]) for at in range(1, 150)]
+        expected = {
+            "crps": [properscoring.crps_ensemble(now, past) for now, past in pasts],
+            "squared_error": [(past.mean() - now) ** 2 for now, past in pasts],
+            "absolute_error": [abs(median_low(past) - now) for now, past in pasts],
+        }
+        for rule, scores in expected.items():
+            row = rows(tournament, rule=rule, **transform)["base-rate"]
+            assert (row["mean"], row["answered"]) == (approx(np.mean(scores)), 149)
 
 
 def test_pairwise_compares_on_shared_events(tournament):
@@ -109,10 +116,14 @@ def test_pairwise_compares_on_shared_events(tournament):
     forecasts = {name: [e and {"point": e} for e in own] for name, own in errors.items()}
     play(tournament, [0, 0, 0], forecasts, "numeric")
     skill = {"a": (3 / 8) ** (1 / 2), "b": (8 / 3 * 3 / 12) ** (1 / 3), "c": (12 / 3) ** (1 / 2)}
-    board = rows(tournament, reference="b")
+    board = rows(tournament, ranking="pairwise", reference="b")
     assert {name: board[name]["score"] for name in skill} == approx(
         {name: value / skill["b"] for name, value in skill.items()}
     )
+    # c has a third as many answers as b. It counts for the others, and has no rank itself.
+    assert [board[name]["rank"] for name in "abc"] == [1, 2, None]
+    assert "under half as many" in board["c"]["note"]
+    assert rows(tournament, ranking="pairwise", min_participation=0)["c"]["entrant_rank"] == 3
 
 
 def test_categories_in_any_order_are_one_class(tournament):
@@ -124,8 +135,7 @@ def test_categories_in_any_order_are_one_class(tournament):
     play(tournament, list("aab"), forecasts, "categorical", events)
     board = rows(tournament)
     assert board["base-rate"]["score"] == approx(1 - 4 / 9 - 1 / 9)
-    # On the event that x skipped, two a's make the stand-in 3/5, 1/5, 1/5.
-    assert board["x"]["score"] == approx((0.06 + 0.5 + (0.36 + 0.64 + 0.04)) / 3)
+    assert board["x"]["score"] == approx((0.06 + 0.5 + 2 / 3) / 3)
     assert get(tournament, "/leaderboard", rule="rps")["left_out"]["other_kind"] == 3
 
 
@@ -148,7 +158,10 @@ def test_mixed_boards(tournament):
     assert rows(tournament)["x"]["score"] == approx((0.04 + 0.32 / 2) / 2)
     assert rows(tournament, kind="categorical")["x"]["score"] == approx(0.32)
     assert rows(tournament, rule="log")["x"]["score"] == approx(-math.log(0.48) / 2)
-    assert get(tournament, "/leaderboard", kind="numeric")["rule"] == "crps"
+    assert get(tournament, "/leaderboard", kind="numeric")["rule"] == "absolute_error"
+    assert (
+        "2 events of another kind: see kind=numeric" in get(tournament, "/leaderboard")["notes"][-1]
+    )
     overall = get(tournament, "/leaderboard", rule="overall")
     assert overall["events"] == 3 and "scale" in overall["notes"][0]
     assert rows(tournament, rule="overall")["x"]["score"] == approx((0.04 + 0.16 + 0.3) / 3)

@@ -203,9 +203,8 @@ def test_european_quantiles(on_sqlite, shared):
     }
     for model, targets in expected["models"].items():
         for target, figures in targets.items():
-            row = board(on_sqlite, tag=f"target_type:{target}", reference=expected["baseline"])[
-                model
-            ]
+            query = {"ranking": "pairwise", "reference": expected["baseline"]}
+            row = board(on_sqlite, tag=f"target_type:{target}", **query)[model]
             for field, figure in fields.items():
                 assert row[field] == pytest.approx(figures[figure], rel=1e-6), (model, field)
 
@@ -287,7 +286,7 @@ def test_replication_survey(on_sqlite, shared):
 
 def test_replication_trades(on_sqlite, shared):
     folder, _ = dataset(shared, "replication-markets")
-    options = {"probability": "price", "made_at": "time_stamp"}
+    options = {"probability": "price", "made_at": "time_stamp", "repeats": "last"}
     receipt, rows = import_replications(on_sqlite, folder, "All Market Data.csv", **options)
     assert receipt["entrants"] == 347
     last = rows.drop_duplicates(["finding_id", "forecaster_id"], keep="last")
@@ -298,7 +297,12 @@ def test_replication_trades(on_sqlite, shared):
 def test_replication_markets_final_prices(on_sqlite, shared):
     folder, expected = dataset(shared, "replication-markets")
     expected = expected["computed_not_published"]["final_market_price"]
-    options = {"event": "finding_id", "probability": "price", "made_at": "time_stamp"}
+    options = {
+        "event": "finding_id",
+        "probability": "price",
+        "made_at": "time_stamp",
+        "repeats": "last",
+    }
     send(on_sqlite, folder / "All Study Data.csv", event="finding_id", outcome="replicated")
     send(on_sqlite, folder / "All Market Data.csv", as_entrant="market", **options)
     row = board(on_sqlite)["market"]
@@ -310,7 +314,8 @@ def test_replication_markets_final_prices(on_sqlite, shared):
 
 def test_a_row_that_cannot_replace_a_live_forecast_is_noted(tournament):
     play(tournament, [1, 0], {"ann": [0.5, None], "bob": [None, 0.5]})
-    (note,) = send(tournament, "entrant,event,probability\nann,e0,0.9\nbob,e0,0.9\n")["notes"]
+    file = "entrant,event,probability\nann,e0,0.9\nbob,e0,0.9\n"
+    (note,) = send(tournament, file, reason="they came by post")["notes"]
     assert "timed ones: 1." in note and "made_at" in note
     assert board(tournament)["ann"]["mean"] == 0.25
 

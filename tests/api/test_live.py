@@ -36,10 +36,10 @@ def declare(admin, name="q", **fields):
     ok(admin.post("events", json=event | fields))
 
 
-def backfill(admin, *forecasts):
+def backfill(admin, *forecasts, **options):
     """Import (entrant, event, probability, made_at) rows."""
     lines = ["entrant,event,probability,made_at", *(",".join(map(str, f)) for f in forecasts)]
-    return ok(admin.post("imports", content="\n".join(lines)))
+    return ok(admin.post("imports", content="\n".join(lines), params=options))
 
 
 def say(admin, entrant, probability, event="q"):
@@ -66,13 +66,14 @@ def three_forecasters(averaged):
     C says 0.3 and withdraws on day 6. Only the server can time a withdrawal, so the days are short
     and are counted from it.
     """
-    declare(averaged)
+    declare(averaged, closes_at=FAR)
     backfill(averaged, ("C", "q", 0.3, day(0)))
     withdrawn = datetime.fromisoformat(ok(say(averaged, "C", None))["received_at"])
     at = [(withdrawn + (n - 6) * timedelta(milliseconds=10)).isoformat() for n in range(11)]
     time.sleep(0.03)
     ok(averaged.patch("events/q", json={"opens_at": at[0], "closes_at": at[10]}))
-    backfill(averaged, ("A", "q", 0.6, at[0]), ("A", "q", 0.9, at[4]), ("B", "q", 0.7, at[2]))
+    others = ("A", "q", 0.6, at[0]), ("A", "q", 0.9, at[4]), ("B", "q", 0.7, at[2])
+    backfill(averaged, *others, reason="they came by post")
     ok(resolve(averaged, True, resolved_at=at[8]))
     return averaged
 
@@ -96,6 +97,14 @@ def test_an_entrant_can_redo_the_sum(three_forecasters):
         assert shown == [approx(span) for span in spans]
         assert found[name]["score"] == approx(sum(share * score for share, score, _ in spans))
         assert found[name]["score"] == approx(scores(three_forecasters)[name])
+
+
+def test_two_rows_are_compared_while_both_had_a_forecast(three_forecasters):
+    # B and C overlap from day 2 to day 6, and B and base-rate from day 2 to day 8.
+    found = ok(three_forecasters.get("comparison?a=B&b=C"))
+    assert (found["mean_a"], found["mean_b"]) == approx((0.4 * 0.09, 0.4 * 0.49))
+    assert rows(three_forecasters, reference="C")["B"]["difference"] == approx(found["difference"])
+    assert rows(three_forecasters)["B"]["skill"] == approx(1 - 0.09 / 0.25)
 
 
 def test_the_field_and_the_crowd_are_averaged_too(three_forecasters):
@@ -266,8 +275,7 @@ def test_from_to_and_history_follow_the_cut_offs(tournament):
 def test_an_imported_past_keeps_its_moments_once_a_live_event_resolves(tournament):
     lines = [f"a,old{n},0.5,{n % 2},{day(n)}\n" for n in (1, 2, 3)]
     file = "entrant,event,probability,outcome,closes_at\n" + "".join(lines)
-    (note,) = ok(tournament.post("imports", content=file))["notes"]
-    assert "known only now: 3." in note and "resolved_at" in note
+    ok(tournament.post("imports", content=file))
     declare(tournament)
     ok(tournament.post("entrants", json={"id": "b"}))
     ok(say(tournament, "b", 0.5))

@@ -185,6 +185,7 @@ def test_mixed_kinds(tournament):
 
 
 def test_time_averaged_reports_say_that_they_use_the_last_forecasts(tournament):
-    play(tournament, Y, {"a": P, "b": P[::-1]})
-    for found in reports(tournament, timing="time_averaged"):
+    tournament.patch(str(tournament.base_url).rstrip("/"), json={"timing": "time_averaged"})
+    play(tournament, Y, {"a": P, "b": P[::-1]}, closes_at="2999-01-01T00:00:00Z")
+    for found in reports(tournament):
         assert any("stood last" in note for note in found["notes"])

@@ -76,13 +76,13 @@ def test_one_negative_value_spoils_nobody_elses_log_scale_score(tournament):
 def test_a_markets_trades_import_and_rank(server, shared):
     folder = shared / "data/replication-markets"
     trades, studies = (folder / f"All {name} Data.csv" for name in ("Market", "Study"))
-    columns = "event=finding_id&probability=price&made_at=time_stamp"
+    columns = "event=finding_id&probability=price&made_at=time_stamp&repeats=last"
     outcomes = "imports?event=finding_id&outcome=replicated"
-    with server.tournament(timing="time_averaged") as admin:
+    with server.tournament() as admin:
         for entrant in ("entrant=forecaster_id", "as_entrant=market"):
             ok(admin.post(f"imports?{columns}&{entrant}", content=trades.read_bytes()))
         ok(admin.post(outcomes, content=studies.read_bytes()))
-        last = rows(admin, timing="last")
+        last = rows(admin)
         expected = json.loads((folder / "expected.json").read_text())["computed_not_published"]
         assert len(last) == 347 + 2
         assert last["market"]["score"] == approx(expected["final_market_price"]["brier"])
@@ -100,4 +100,4 @@ def test_a_markets_trades_import_and_rank(server, shared):
             path, y = prices[study["finding_id"]], int(study["replicated"])
             for (start, p), (end, _) in pairwise(path):
                 total += (p - y) ** 2 * ((end - start) / (path[-1][0] - path[0][0]))
-        assert scores(admin)["market"] == approx(total / 103)
+        assert scores(admin, timing="time_averaged")["market"] == approx(total / 103)

@@ -53,6 +53,32 @@ def test_flusight(shared, admin):
     check(admin(*board).json, revised["by_model"], FLUSIGHT["wis"], tolerance)
 
 
+def test_flusight_in_mid_season_has_no_hindsight(shared, admin, demo_server, tmp_path):
+    hub = shared / "data/flusight-2024-25"
+    truth = pl.read_csv(hub / "target-data/oracle-output.csv", infer_schema=False)
+    files = (hub / "model-output/FluSight-ensemble").iterdir()
+    rounds = sorted(file.name[:10] for file in files)[1:]
+
+    def season(count):
+        """Return the board, and what base-rate said, after so many rounds."""
+        id, known = new_id(), tmp_path / "truth.csv"
+        truth.filter(pl.col("target_end_date") <= rounds[count - 1]).write_csv(known)
+        load = ["--target", "wk inc flu hosp", "--where", "location:US", "--exclude", "horizon:-1"]
+        load += [flag for each in rounds[:count] for flag in ("--where", f"reference_date:{each}")]
+        assert admin("import-hub", id, hub, *load, "--truth", known).json["forecasts"]
+        with demo_server.client(path=f"/v1/tournaments/{id}") as client:
+            said = client.get("/scores?entrant=base-rate").json()["items"]
+        return admin("leaderboard", id).json, {each["event"]: each["forecast"] for each in said}
+
+    _, whole = season(len(rounds))
+    for count in (4, 8, 12):
+        board, said = season(count)
+        assert said.items() <= whole.items() and any(said.values())
+        first, most = board["rows"][0], max(row["answered"] for row in board["rows"])
+        assert board["ranking"] == "pairwise" and not first["benchmark"]
+        assert first["answered"] >= most / 2
+
+
 @pytest.fixture(scope="module")
 def examples(shared, demo_server, tmp_path_factory):
     """The hubverse examples as a hub, with all output types in one tournament."""

@@ -130,3 +130,13 @@ def test_a_closed_pipe_is_quiet(weather):
 
 def test_a_bad_limit_is_one_line(weather):
     assert "BASERATE_MAX_ROWS" in process("score", weather, max_rows="many").error
+
+
+def test_only_a_proven_lead_is_called_clear(saved):
+    def table(events):
+        lines = [f"ann,{at},{0.9 if at % 2 else 0.1},{at % 2}\n" for at in range(events)]
+        file = saved("entrant,event,probability,outcome\n" + "".join(lines))
+        return baserate("score", file, "--format", "table").out
+
+    assert "ahead so far" in table(14) and "clearly" not in table(14)
+    assert "clearly better" in table(60)

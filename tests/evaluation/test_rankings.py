@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from app.evaluation import rankings, uncertainty
+from app.evaluation import rankings
+from app.evaluation.bootstrap import Lots
 from app.evaluation.cells import Cells
 
 
@@ -55,12 +56,14 @@ def test_pairwise_terms_are_the_derivative_in_an_event_weight():
 def test_dealing_events_into_lots_keeps_the_spread():
     # Alternate events pull opposite ways, which lots taken in order would mistake for spread.
     terms = np.random.default_rng(4).standard_normal(20_480) + np.tile([1, -1], 10_240)
-    lot = uncertainty.lots(np.arange(len(terms)))
-    sums = uncertainty.reweighted_sums(terms, lot, uncertainty.LOTS, np.array([0, len(terms)]))
-    assert sums.std() == approx(np.sqrt(2 * len(terms)), rel=0.12)
+    each = np.arange(len(terms))
+    lots = Lots.of(each, each, np.array([0, len(terms)]))
+    assert lots.reweighted(terms).std() == approx(np.sqrt(2 * len(terms)), rel=0.12)
+    # Surprises that all pull one way still add up as independent ones do.
+    assert lots.shaken(np.ones(len(terms))).std() == approx(np.sqrt(len(terms)), rel=0.25)
 
 
 def test_few_observations_spread_as_students_t_says():
     terms = np.random.default_rng(5).standard_normal(10)
-    means = uncertainty.reweighted_sums(terms / 10, np.arange(10), 10, np.array([0, 10]))
+    means = Lots.of(np.arange(10), np.arange(10), np.array([0, 10])).reweighted(terms / 10)
     assert 1.96 * means.std() == approx(2.262 * terms.std(ddof=1) / np.sqrt(10), rel=0.1)

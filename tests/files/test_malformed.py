@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from app.model.errors import Refusal
 from app.model.events import Event
+from app.model.import_options import ImportOptions
 from app.service.offline import snapshot_of
 from tests.files.reading import parquet, read, workbook
 
@@ -120,7 +121,7 @@ def test_a_damaged_file_is_read_soundly_or_refused(file, with_events):
     assert all(batch.place(row, "forecast") for row in range(len(batch)))
     if not with_events:
         with suppress(Refusal):
-            snapshot_of(upload, "file")
+            snapshot_of(upload, "file", ImportOptions())
 
 
 @settings(max_examples=100)

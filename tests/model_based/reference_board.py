@@ -31,13 +31,18 @@ def finite(events, *names):
 
 
 def peer(events, name, field):
-    def margin(event):
-        others = [
-            event.scores[other] for other in field if other != name and finite([event], other)
-        ]
-        return event.scores[name] - fmean(others) if others and name in event.scores else 0
+    def answers(event):
+        return [event.scores[each] for each in field if finite([event], each)]
 
-    return mean(events, margin)
+    def margin(event):
+        return (
+            event.scores[name] - fmean(answers(event))
+            if answers(event) and name in event.scores
+            else 0
+        )
+
+    most = max((len(answers(event)) for event in events), default=0)
+    return mean(events, lambda event: margin(event) * (most / (most - 1) if most > 1 else 1))
 
 
 def largest_group(events, field):
@@ -104,28 +109,66 @@ def ranking_scores(events, names, field, query):
     return {n: None if skill is None else skill / unit for n, skill in skills.items()} | apart
 
 
-def against(events, name, reference):
+def swing(event, name, reference):
+    """Return the largest change in the difference, and whether its opposite is as large."""
+    now, *others = np.subtract(event.met(name, reference), event.met(reference, name))
+    changes = [other - now for other in others]
+    largest = max(changes, key=abs)
+    return largest, abs(largest) > 1e-9 and any(abs(each + largest) < 1e-7 for each in changes)
+
+
+def against(events, name, reference, query):
     """Return the row's fields that compare it with the reference."""
-    shared = answered(events, name, reference)
+    shared = [each for each in events if each.met(name, reference)]
     if not shared:
         return {"skill": None, "difference": None, "difference_se": None, "verdict": "too_few"}
     if finite(shared, name, reference) != shared:
         return {}
-    mine, theirs = mean_score(shared, name), mean_score(shared, reference)
-    sums = defaultdict(float)
+    mine = mean(shared, lambda each: each.met(name, reference)[0])
+    theirs = mean(shared, lambda each: each.met(reference, name)[0])
+    clusters = defaultdict(list)
     for each in shared:
-        residual = each.scores[name] - each.scores[reference] - (mine - theirs)
-        sums[each.event.get("cluster") or id(each)] += each.weight * residual
-    count, fields = len(sums), {"difference": mine - theirs, "verdict": "too_few"}
+        clusters[each.event.get("cluster") or id(each)].append(each)
+    count, total = len(clusters), sum(each.weight for each in shared)
+
+    def squares(value):
+        return sum(
+            (sum(e.weight * value(e) for e in own) / total) ** 2 for own in clusters.values()
+        )
+
+    fields = {"difference": mine - theirs, "verdict": "too_few", "proven": False}
     if theirs > 1e-12:
         fields["skill"] = 1 - mine / theirs
-    if count >= 2:
-        spread = math.sqrt(count / (count - 1) * sum(each**2 for each in sums.values()))
-        fields["difference_se"] = spread / sum(each.weight for each in shared)
+    if count < 2:
+        return fields
+    residuals = squares(
+        lambda e: e.met(name, reference)[0] - e.met(reference, name)[0] - (mine - theirs)
+    )
+    fields["difference_se"] = math.sqrt(count / (count - 1) * residuals)
+    either_sign = any(
+        swing(e, name, reference)[1] for own in clusters.values() if own[1:] for e in own
+    )
+    unvaried = query["rule"] == "squared_error" and len({each.outcome for each in events}) < 2
+    if either_sign or unvaried:
+        return {name: fields[name] for name in fields.keys() - {"verdict", "proven"}}
+    unseen = 3 * squares(lambda e: swing(e, name, reference)[0]) * squares(lambda e: 1)
+    spread = math.sqrt(fields["difference_se"] ** 2 + unseen)
+    margin = student.ppf(0.975, count - 1) * spread
+    if margin > 1e-3:
+        fields["margin"] = margin
     if count >= 10:
-        clear = abs(mine - theirs) > student.ppf(0.975, count - 1) * fields["difference_se"] + 1e-14
+        clear = abs(mine - theirs) > margin + 1e-14
         fields["verdict"] = "undecided" if not clear else "better" if mine < theirs else "worse"
+        rivals = len({n for each in events for n in each.scores} - set(BUILT_IN))
+        fields["proven"] = bool(clear and e_value((mine - theirs) / spread, count) >= 20 * rivals)
+        if fields["proven"] and ("base-rate" in (name, reference) or query["timing"] != "last"):
+            del fields["proven"]  # More is asked of these, which tests/fairness checks.
     return fields
+
+
+def e_value(t, n):
+    growth, freedom = 1 + 0.05 * n, n - 1
+    return growth**-0.5 * ((1 + t**2 / freedom) / (1 + t**2 / (freedom * growth))) ** (n / 2)
 
 
 def add_ranks(rows, ranked):
@@ -133,7 +176,7 @@ def add_ranks(rows, ranked):
         a, b = rows[a], rows[b]
         if a["score"] == b["score"] == math.inf:
             return a["infinite"] < b["infinite"]
-        tied = math.isclose(a["score"], b["score"], rel_tol=1e-11, abs_tol=1e-14)
+        tied = math.isclose(a["score"], b["score"], rel_tol=1e-12, abs_tol=1e-14)
         return a["score"] < b["score"] and not tied
 
     for name, row in rows.items():
@@ -148,8 +191,7 @@ def add_ranks(rows, ranked):
 def board(all_events, query):
     """Return the board's counts and its rows by entrant. `query` names rule, timing, reference."""
     events, left_out = scored_events(all_events, query)
-    numeric = {each.event["kind"] for each in events} == {"numeric"}
-    query = {"ranking": "pairwise" if numeric else "base_rate"} | query
+    query = {"ranking": "base_rate"} | query
     names = {"base-rate", *query.get("include", ())} | {n for each in events for n in each.scores}
     rows = {}
     for name in names:
@@ -159,7 +201,8 @@ def board(all_events, query):
             "answered": len(own),
             "participation": len(own) / len(events) if events else 0,
             "infinite": len(own) - len(finite(own, name)),
-        } | against(events, name, query["reference"])
+            "backdated": sum(each.backdated(name) for each in events),
+        } | against(events, name, query["reference"], query)
     least = query.get("min_participation", 0)
     field = [n for n in names if n not in BUILT_IN and rows[n]["participation"] >= least]
     if scores := ranking_scores(events, names, field, query):
@@ -167,5 +210,8 @@ def board(all_events, query):
         for name in eligible:
             if scores[name] is not None:
                 rows[name]["score"] = scores[name]
+        if query["ranking"] == "pairwise" and "min_participation" not in query:
+            most = max((rows[name]["answered"] for name in field), default=0)
+            eligible = [name for name in eligible if rows[name]["answered"] >= most / 2]
         add_ranks(rows, [name for name in eligible if scores[name] is not None])
     return {"events": len(events), "left_out": left_out, "rows": rows}

@@ -107,7 +107,8 @@ class Season:
             event |= {"scale": self.maybe(0.8, 2, 5)} | (self.maybe(0.6, {"levels": LEVELS}) or {})
         event |= self.settings(event)
         event["opens_at"] = self.maybe(0.6, self.day(0, 3))
-        event["closes_at"] = random.choice([None, now() + DAY, self.day(5, 10), self.day(5, 10)])
+        closes = [now() + DAY, self.day(5, 10), self.day(5, 10)]
+        event["closes_at"] = random.choice([None] * (self.timing == "last") + closes)
         created_at = self.send("events", event)
         event |= {"created_at": created_at, "status": "unresolved", "resolved_at": None}
         self.events.append(event | {"forecasts": [], "resolutions": []})
@@ -121,6 +122,8 @@ class Season:
         forecast = {"entrant": entrant, "form": form, "made_at": made_at}
         event["forecasts"].append(forecast | {"received_at": received_at})
         natural = "wis" if "levels" in event else "crps" if event["kind"] == "numeric" else "brier"
+        if natural == "crps" and "point" in (form or {}):
+            natural = "absolute_error"
         self.first_rule = self.first_rule or natural
 
     def submit(self, withdraw=False):
@@ -160,7 +163,12 @@ class Season:
                 else:
                     lines.append(row | ({"value": form["point"]} if "point" in form else form))
         if lines:
-            reply = self.admin.post("imports", content="\n".join(map(json.dumps, lines)))
+            file, options = "\n".join(map(json.dumps, lines)), {}
+            live = [e for e, *_ in new for f in e["forecasts"] if f["made_at"] == f["received_at"]]
+            if not all(map(self.is_open, live)):
+                assert self.admin.post("imports", content=file).status_code == 409
+                options = {"reason": "it came by post"}
+            reply = self.admin.post("imports", content=file, params=options)
             assert reply.json().get("forecasts") == len(new), reply.text
             at = now()
             for each in new:
@@ -210,6 +218,7 @@ class Season:
     def change(self, event, changes):
         after = event | changes
         allowed = (after["opens_at"] or 0) < (after["closes_at"] or float("inf"))
+        allowed = allowed and (self.timing == "last" or after["closes_at"] is not None)
         if event["status"] == "resolved":
             allowed = allowed and self.fits(after, event["resolved_at"])
         if self.send(f"events/{event['id']}", changes, allowed, "PATCH"):

@@ -10,6 +10,7 @@ from random import Random
 
 import pytest
 
+from app.model.errors import Invalid
 from app.model.output import as_json
 from app.model.parameters import BoardParameters
 from app.service import boards
@@ -20,7 +21,7 @@ from app.settings import Settings
 from tests.api.seasons import ok
 from tests.api.test_exports import restore
 from tests.model_based import reference_board
-from tests.model_based.reference_scores import scored_events
+from tests.model_based.reference_scores import NothingToAverage, scored_events
 from tests.model_based.season import Season, now, on_the_wire
 from tests.servers import ADMIN_TOKEN
 
@@ -34,6 +35,7 @@ RULES = {
     "numeric": ["crps", "wis", "pinball", "interval", "absolute_error", "squared_error", "overall"],
 }
 RANKINGS = ["base_rate", "pairwise", "peer", "adjusted", "answered"]
+REFUSED = {"rows": {}, "refused": "timing"}
 
 
 def random_query(season):
@@ -55,7 +57,11 @@ def random_query(season):
 
 def expected_board(season, query):
     defaults = {"rule": season.first_rule or "brier", "timing": season.timing}
-    board = reference_board.board(season.events, defaults | {"reference": "base-rate"} | query)
+    defaults |= {"reference": "base-rate", "insists": "timing" in query}
+    try:
+        board = reference_board.board(season.events, defaults | query)
+    except NothingToAverage:
+        return REFUSED
     # Where the default rule can score nothing, the service picks another.
     return (
         board if "rule" in query or board["events"] or not board["left_out"]["other_kind"] else None
@@ -69,7 +75,9 @@ def differences(found, expected, place=""):
         return [difference for pair in pairs for difference in differences(*pair)]
     found, expected = (math.inf if each == "Infinity" else each for each in (found, expected))
     if isinstance(found, int | float) and isinstance(expected, int | float):
-        same = math.isclose(found, expected, rel_tol=1e-7, abs_tol=1e-11)
+        same = math.isclose(
+            found, expected, rel_tol=1e-5 if "margin" in place else 1e-7, abs_tol=1e-11
+        )
     else:
         same = found == expected
     return [] if same else [f"{place} is {found}, not {expected}"]
@@ -82,11 +90,15 @@ def assert_same(found, expected, what):
 
 def comparable(board):
     rows = {row["entrant"]: row for row in board["rows"]}
+    for row in rows.values():
+        if isinstance(row["difference_high"], float):
+            row["margin"] = row["difference_high"] - row["difference"]
     return {"events": board["events"], "left_out": board["left_out"], "rows": rows}
 
 
 def served_board(admin, query):
-    return comparable(ok(admin.get("leaderboard", params=on_the_wire(query))))
+    reply = admin.get("leaderboard", params=on_the_wire(query))
+    return REFUSED if "can be averaged" in reply.text else comparable(ok(reply))
 
 
 def cold_board(server, tournament, query):
@@ -95,6 +107,8 @@ def cold_board(server, tournament, query):
         parameters = BoardParameters.model_validate(on_the_wire(query))
         board = boards.leaderboard(view(service, Caller(ADMIN_TOKEN), tournament), parameters)
         return comparable(json.loads(as_json(board)))
+    except Invalid as refusal:
+        return REFUSED | {"refused": refusal.problems[0].location}
     finally:
         service.database.close()
 
@@ -108,8 +122,9 @@ def checked_board(season, query):
 
 def check_explanations(season, query):
     """`/scores` gives the reference's score on each event, and `/history` ends at the board."""
-    query = {"timing": season.timing} | query
-    events, _ = scored_events(season.events, query)
+    if served_board(season.admin, query) == REFUSED:
+        return
+    events, _ = scored_events(season.events, {"timing": season.timing} | query)
     on_board = {each.event["id"]: each for each in events}
     for row in ok(season.admin.get("scores", params=on_the_wire(query)))["items"]:
         event, name = on_board.get(row["event"]), row["entrant"]

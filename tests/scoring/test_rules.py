@@ -145,8 +145,7 @@ def test_the_crps_of_samples_needs_no_matrix_of_pairs(score):
     # Evenly spread over 0 to 1, which scores 1/3 at either end and 1/12 in the middle.
     x = (np.arange(1_000_001) + 0.5) / 1_000_001
     assert score("crps", Form.SAMPLES, NUMERIC, x, [0])[0] == pytest.approx(1 / 3)
-    own = samples.crps_of_members(x[None])[0]
-    assert own[[0, 500_000]] == pytest.approx([1 / 3, 1 / 12], rel=1e-5)
+    assert score("crps", Form.SAMPLES, NUMERIC, x, [0.5])[0] == pytest.approx(1 / 12, rel=1e-5)
 
 
 def test_mixed_forms_and_shapes_keep_their_rows():

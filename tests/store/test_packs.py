@@ -43,7 +43,8 @@ def test_a_pack_serves_until_its_event_changes_and_can_be_deleted(url, forgetful
             assert connection.scalar(select(func.count()).select_from(tables.packs)) == 1
         assert cold_means(admin) == approx(expected)
 
-        admin.post("/imports", content="entrant,event,probability\ne,e0,0.5\n").raise_for_status()
+        late = "entrant,event,probability\ne,e0,0.5\n"
+        admin.post("/imports?reason=mislaid", content=late).raise_for_status()
         assert cold_means(admin) == approx(expected | {"e": 0.25})
 
         post(admin, "/resolutions", {"event": "e0", "outcome": False, "reason": "a mistake"})

@@ -35,8 +35,9 @@ def test_the_board_has_the_numbers_of_the_api_in_its_order(reader, client):
     shown = re.findall(r"(\d+) ([\w-]+) (?:firmly|could be)[^.]* (0\.\d+) ", text)
     assert shown == [(str(row["rank"]), row["entrant"], f"{row['score']:.4f}") for row in rows]
     gap, most, least = (-rows[0][f"difference{end}"] for end in ("", "_low", "_high"))
-    assert f"Better by {gap:.4f} plausibly {least:.4f} to {most:.4f}" in text
-    assert "8 of 9 entrants clearly beat base-rate" in text
+    assert f"Clearly better by {gap:.4f} plausibly {least:.4f} to {most:.4f}" in text
+    assert "7 of 9 entrants clearly beat base-rate" in text and "1 more is ahead so far" in text
+    assert re.search(r"knows-25 [^▲]*▲ Ahead so far by", text)
 
 
 @pytest.mark.parametrize(

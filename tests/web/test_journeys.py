@@ -14,7 +14,7 @@ def test_controls_go_into_the_url_and_on_to_other_pages(page):
     page.get_by_role("button", name="Apply").click()
     page.wait_for_url("/tournaments/demo?rule=log&to=2026-01-10&tag=half%3Afirst")
     # Six events a day, and the last day counts whole.
-    expect(page.locator("#summary")).to_contain_text("over 60 events")
+    expect(page.locator("#summary")).to_contain_text("after 60 events")
     page.get_by_role("link", name="honest").click()
     expect(page.locator(".facts")).to_contain_text("Log score")
     expect(page.locator(".facts")).to_contain_text("mean of 60 events")

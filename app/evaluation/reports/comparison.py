@@ -1,17 +1,22 @@
 """Is one forecaster really better than another? Diebold and Mariano's test, on shared events."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
-from scipy.special import stdtr, stdtrit
 
+from app.evaluation.meetings import Meetings, Reference
+from app.evaluation.paired import MIN_OBSERVATIONS, paired_test
 from app.evaluation.record import Record
 from app.evaluation.reports.evidence import timing_notes, too_few_note
 from app.evaluation.reports.murphy_diagram import MurphyPoint, Side, murphy_diagram
-from app.evaluation.uncertainty import MIN_OBSERVATIONS
+from app.evaluation.scorable import some
+from app.evaluation.score_table import ScoreTable
+from app.evaluation.surprises import Surprises
+from app.evaluation.verdicts import upheld
+from app.model.errors import Invalid
 from app.model.fields import Score, defined
-from app.scoring.arrays import Floats
+from app.scoring.arrays import Ints, closes_run, opens_run
 
 Verdict = Literal["a", "b", "undecided", "too_few"]
 
@@ -20,6 +25,7 @@ Verdict = Literal["a", "b", "undecided", "too_few"]
 class Comparison:
     """`difference` is `mean_a − mean_b`, so below 0 favours a. `low` to `high` is its 95% interval.
 
+    A `proven` verdict holds however often it has been looked at.
     `dominates` describes these events only, and is no test.
     """
 
@@ -35,82 +41,100 @@ class Comparison:
     high: Score = None
     p_value: Score = None
     verdict: Verdict = "too_few"
+    proven: bool = False
     dominates: Side | None = None
     murphy_diagram: list[MurphyPoint] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
 
-def comparison(a: Record, b: Record, *, lags: int = 0) -> Comparison:
-    """Compare two records whose events are numbered alike.
+def comparison(table: ScoreTable, name_a: str, name_b: str, *, lags: int = 0) -> Comparison:
+    """Compare two entrants.
 
     `lags` is how many observations apart, in order of cut-off, differences may be correlated.
     """
-    _, in_a, in_b = np.intersect1d(a.pairs.event, b.pairs.event, return_indices=True)
-    by_cutoff = np.argsort(in_a)
-    a, b = a[in_a[by_cutoff]], b[in_b[by_cutoff]]
-    if not len(a):
-        return Comparison(a.rule.name, 0, 0, lags, notes=["The two share no scored event."])
+    met = meetings(table, name_a, name_b)
+    if met is None or not len(met.theirs):
+        return Comparison(table.rule.name, 0, 0, lags, notes=["The two share no scored event."])
+    cells = met.cells
     with np.errstate(invalid="ignore"):
-        differences = a.score - b.score
-    # Scores that agree up to rounding must not add up to a tiny but consistent lead.
-    differences[np.abs(differences) <= 1e-13 * np.minimum(np.abs(a.score), np.abs(b.score))] = 0
-    difference, diagram = a.mean(differences), murphy_diagram(a, b)
+        differences = cells.score - met.theirs
+    lead = paired_test(
+        differences,
+        met.swing,
+        cells.bounds,
+        size=cells.means(met.theirs),
+        weight=cells.cell_weight,
+        cluster=_in_time(table, cells.event) if lags else table.clusters_of(cells),
+        lags=lags,
+    )
+    observations = int(lead.observations[0])
+    a, b = (_on(table.record(name), cells.event) for name in (name_a, name_b))
+    diagram = murphy_diagram(a, b)
     notes = diagram.notes + timing_notes(a, "the Murphy diagram and dominates use")
-
-    se = margin = p_value = np.nan
-    if not np.isfinite(difference):
+    if not np.isfinite(lead.mean[0]):
         notes.append("An infinite score has no standard error: use another rule, or floor=.")
-    elif a.observations >= 2 * lags + 2:
-        totals = np.bincount(a.observation, a.unit_weight * (differences - difference)) / len(a)
-        se, tapered = _standard_error(totals.astype(np.float64), lags)
-        if tapered:
-            notes.append("The lags gave no positive variance, so they have Bartlett's weights.")
-
-    verdict: Verdict = "undecided"
-    if a.observations < (needed := max(MIN_OBSERVATIONS, 2 * lags + 2)):
-        verdict = "too_few"
-        notes.append(too_few_note("A verdict", needed, a.observations))
-    else:
-        freedom = a.observations - 1
-        margin = float(stdtrit(freedom, 0.975)) * se
-        p_value = float(2 * stdtr(freedom, -abs(difference) / se)) if se else float(difference == 0)
-        if np.isinf(difference) or abs(difference) > margin:
-            verdict = "a" if difference < 0 else "b"
-    return Comparison(
+    if lead.tapered:
+        notes.append("The lags gave no positive variance, so they have Bartlett's weights.")
+    found = Comparison(
         a.rule.name,
         len(a),
-        a.observations,
+        observations,
         lags,
-        mean_a=defined(a.mean(a.score)),
-        mean_b=defined(a.mean(b.score)),
-        difference=defined(difference),
-        se=defined(se),
-        low=defined(difference - margin),
-        high=defined(difference + margin),
-        p_value=defined(p_value),
-        verdict=verdict,
+        mean_a=defined(cells.mean[0]),
+        mean_b=defined(cells.means(met.theirs)[0]),
+        difference=defined(lead.mean[0]),
+        se=defined(lead.se[0]),
         dominates=diagram.dominates,
         murphy_diagram=diagram.points,
         notes=notes,
     )
+    if not lead.enough[0]:
+        notes.append(too_few_note("A verdict", max(MIN_OBSERVATIONS, 2 * lags + 2), observations))
+        return found
+    verdicts: tuple[Verdict, ...] = ("undecided", "b", "a")
+    rows = np.array([[table.names.index(name)] for name in (name_a, name_b)])
+    winner, loser = rows if lead.sign[0] < 0 else rows[::-1]
+    return replace(
+        found,
+        low=defined(lead.low[0]),
+        high=defined(lead.high[0]),
+        p_value=defined(lead.p_value[0]),
+        verdict=verdicts[lead.sign[0]],
+        proven=bool(lead.proven[0] and upheld(table, winner, loser)[0]),
+    )
 
 
-def _standard_error(totals: Floats, lags: int) -> tuple[float, bool]:
-    """Return the standard error of a sum of centred `totals`, and whether the lags were tapered.
+def meetings(table: ScoreTable, a: str, b: str) -> Meetings | None:
+    """Set a's row beside b's, if it has one."""
+    if a not in table.names:
+        return None
+    surprises, row = Surprises(table), table.names.index(a)
+    rises = surprises.of(*table.spans_of(row, row + 1))
+    return Reference(table, surprises, b).meets(row, row + 1, rises)
 
-    With no lags, Harvey's correction is G/(G − 1), and this is the board's standard error.
-    """
-    scale = float(np.abs(totals).max())
-    if not scale:
-        return 0.0, False
-    # Squared errors can reach 1e200, and their squares would overflow.
-    totals = totals / scale
-    lag = np.arange(1, lags + 1)
-    products = np.array([totals[apart:] @ totals[:-apart] for apart in lag])
-    variance = totals @ totals + 2 * products.sum()
-    tapered = bool(variance <= 1e-12)
-    if tapered:
-        variance = totals @ totals + 2 * products @ (1 - lag / (lags + 1))
-    count = len(totals)
-    correction = count**2 / ((count - lags) * (count - lags - 1))
-    return scale * float(np.sqrt(variance * correction)), tapered
+
+def _on(record: Record, events: Ints) -> Record:
+    """Return the part of a record that is on these events, in their order."""
+    return record[np.intersect1d(record.pairs.event, events, return_indices=True)[1]]
+
+
+def _in_time(table: ScoreTable, events: Ints) -> Ints:
+    """Number events' clusters by their first and last cut-offs, or refuse if two have the same."""
+    _, cluster = np.unique(table.cluster[events], return_inverse=True)
+    order = np.lexsort((table.state.cutoff[events], cluster))
+    observation, event = cluster[order], events[order]
+    first, last = event[opens_run(observation)], event[closes_run(observation)]
+    times = table.state.cutoff[first], table.state.cutoff[last]
+    in_time = np.lexsort(times[::-1])
+    if not (apart := opens_run(*(each[in_time] for each in times))).all():
+        at = in_time[apart.argmin()]
+        tied = np.isin(
+            observation, np.flatnonzero((times[0] == times[0][at]) & (times[1] == times[1][at]))
+        )
+        ids = [table.state.snapshot.events[key].id for key in event[tied].tolist()]
+        raise Invalid.at(
+            "lags",
+            f"needs the events' order, which their cut-offs do not tell for {some(ids)}. Give each "
+            "event its closes_at, and make those that close together a cluster",
+        )
+    return np.argsort(in_time)[cluster]

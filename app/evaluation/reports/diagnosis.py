@@ -1,7 +1,9 @@
 """From the terms of a score to a diagnosis, and the words for each."""
 
+from dataclasses import replace
+
 from app.evaluation.reports.evidence import MIN_DIAGNOSED, too_few_note
-from app.evaluation.reports.findings import CorpTerms, Diagnosis
+from app.evaluation.reports.findings import CorpTerms, Diagnosis, Diagnostics
 
 ADVICE: dict[Diagnosis, str] = {
     "too_few": "There is too little evidence to tell skill from luck: wait for more outcomes.",
@@ -9,15 +11,22 @@ ADVICE: dict[Diagnosis, str] = {
     "information, and no relabelling can supply it.",
     "informed": "These forecasts carry information and no miscalibration was detected: use them "
     "as they are, and look to new information for any gain.",
-    "mislabelled": "These forecasts carry information but state it wrongly: recalibrate them, "
-    "which needs no new information.",
+    "mislabelled": "These forecasts carry information but state it wrongly: the bins show where.",
     "misleading": "These forecasts are miscalibrated and show no information: the base rate "
     "would serve better.",
 }
+RECALIBRATE = (
+    "These forecasts carry information but state it wrongly: recalibrate them, which gains out of "
+    "sample and needs no new information."
+)
+NO_GAIN = (
+    "These forecasts carry information. They show some miscalibration, but a repair has no clear "
+    "gain out of sample: use them as they are."
+)
 NOT_MONOTONE = (
     "The calibration curve is not monotone: somewhere, higher forecasts come true less often. "
     "dsc and auc then understate what the forecaster knows, and an isotonic repair flattens "
-    "that stretch instead of mending it, so read the bins first."
+    "that stretch instead of mending it. The bins show where."
 )
 
 
@@ -41,6 +50,15 @@ def diagnose(
     else:
         found = "informed" if informed else "uninformed"
     return found, ADVICE[found], []
+
+
+def with_repair(found: Diagnostics, *, gains: bool) -> Diagnostics:
+    """Make a binary record's advice agree with what a repair `gains` out of sample."""
+    if gains and found.diagnosis in ("informed", "mislabelled"):
+        return replace(found, diagnosis="mislabelled", advice=RECALIBRATE)
+    if gains and found.diagnosis == "uninformed":
+        return replace(found, diagnosis="misleading", advice=ADVICE["misleading"])
+    return replace(found, advice=NO_GAIN) if found.diagnosis == "mislabelled" else found
 
 
 def _exceeds(term: float, noise: float, scale: float) -> bool:

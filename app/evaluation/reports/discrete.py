@@ -7,10 +7,11 @@ import numpy as np
 from app.evaluation.decomposition import corp
 from app.evaluation.record import Record
 from app.evaluation.reports import curves, noise
-from app.evaluation.reports.diagnosis import NOT_MONOTONE, diagnose
+from app.evaluation.reports.diagnosis import NOT_MONOTONE, diagnose, with_repair
 from app.evaluation.reports.evidence import MIN_DIAGNOSED
 from app.evaluation.reports.findings import CorpTerms, Diagnostics, MurphyTerms, ReliabilityPoint
 from app.evaluation.reports.questions import BINARY, OTHERS, Questions
+from app.evaluation.reports.recalibration import recalibration
 from app.evaluation.reports.redraws import Category, Redraws, redraw
 from app.model.fields import defined
 from app.scoring.arrays import Floats, Ints, groups
@@ -31,7 +32,8 @@ def discrete_diagnostics(record: Record, bins: int) -> Diagnostics:
         for at, each in enumerate(categories)
     ]
     if binary:
-        return reports[0]
+        judged = reports[0].diagnosis not in (None, "too_few")
+        return with_repair(reports[0], gains=judged and recalibration(record).advice == "apply")
 
     shares = np.array([each.weight for each in categories]) / record.unit_weight.sum()
     score, mcb, dsc, unc = (shares @ [astuple(report.corp)[1:5] for report in reports]).tolist()
@@ -85,7 +87,6 @@ def _against_the_rest(
         monotone = curves.is_monotone(tally, cluster, redraws.dependence)
     if monotone is False:
         notes.append(NOT_MONOTONE)
-        advice += " But their calibration curve is not monotone, so read the bins first."
 
     table, murphy = curves.binned(tally, bins)
     band = noise.percentiles(redraws.curves[at])

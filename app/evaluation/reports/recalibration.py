@@ -4,17 +4,18 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
-from scipy.special import stdtrit
 
+from app.evaluation.paired import MIN_OBSERVATIONS, paired_test
 from app.evaluation.record import Record
 from app.evaluation.reports import curves
 from app.evaluation.reports.diagnosis import NOT_MONOTONE
 from app.evaluation.reports.evidence import MIN_DIAGNOSED, binary_part, too_few_note
 from app.evaluation.reports.noise import SEED
 from app.evaluation.reports.repairs import FITS, Isotonic, Logistic, Method, Repair
-from app.evaluation.uncertainty import MIN_OBSERVATIONS, paired
 from app.model.fields import Score, defined
 from app.scoring.arrays import Bools, Floats
+from app.scoring.other_outcomes import OTHER_SCORES
+from app.scoring.pairs import Block
 
 Advice = Literal["apply", "leave", "undecided"]
 # benchmarks/calibration_study.py measures both methods on either side of this.
@@ -89,15 +90,26 @@ def recalibration(
     for held_out in range(folds):
         repaired[fold == held_out] = fit(fold != held_out)(p[fold == held_out])
     after = record.rule.binary(repaired, y, record.options)
-    gains = paired(before - after, weight, record.observation, np.array([0, len(p)]))
-    gain, margin = float(gains.mean[0]), float(stdtrit(observations - 1, 0.975) * gains.se[0])
+    stated, mended = (
+        OTHER_SCORES[record.rule.name](Block.binary(each, y), record.options)[:, 0]
+        for each in (p, repaired)
+    )
+    gains = paired_test(
+        before - after,
+        stated - mended - (before - after),
+        np.array([0, len(p)]),
+        size=record.mean(after),
+        weight=weight,
+        cluster=record.observation,
+    )
+    gain = float(gains.mean[0])
 
     advice: Advice = "undecided"
     if not np.isfinite(gain):
         notes.append("An infinite score gives the gain no interval: use another rule, or floor=.")
     elif observations < MIN_DIAGNOSED:
         notes.append(too_few_note("Advice", MIN_DIAGNOSED, observations))
-    elif abs(gain) > margin + 1e-12:
+    elif gains.sign[0]:
         advice = "apply" if gain > 0 else "leave"
     if observations >= MIN_DIAGNOSED and not curves.is_monotone(
         curves.Tally.of(p, y, weight), record.observation, float(record.clustered)
@@ -110,8 +122,8 @@ def recalibration(
         found,
         after=record.mean(after),
         gain=defined(gain),
-        gain_low=defined(gain - margin),
-        gain_high=defined(gain + margin),
+        gain_low=defined(gains.low[0]),
+        gain_high=defined(gains.high[0]),
         advice=advice,
         map=_points(repair),
         probabilities=None if probabilities is None else repair(probabilities).tolist(),

@@ -45,6 +45,7 @@ def show_leaderboard(visit: Visit, tournament: str) -> Response:
         find=query.find,
         rivals=len(rivals),
         verdicts=Counter(row["verdict"] for row in rivals),
+        proven=sum(row["verdict"] == "better" and row["proven"] for row in rivals),
         differences=_difference_axis(rows),
         like_score=formats.typical(row["score"] for row in rows),
         like_mean=formats.typical(row["mean"] for row in rows),

@@ -97,7 +97,7 @@ def test_each_diagnosis():
     } == expected
     assert diagnostics(binary(forecasts["shouting"], y)).monotone
     muddled = diagnostics(binary(confused(forecasts["honest"]), y))
-    assert muddled.monotone is False and "not monotone" in muddled.advice
+    assert muddled.monotone is False and "not monotone" in muddled.notes[0]
 
 
 def test_categories_are_each_against_the_rest_and_sum_to_the_brier_score():

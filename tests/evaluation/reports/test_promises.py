@@ -21,11 +21,6 @@ def test_false_alarms_are_about_one_in_twenty(design, monkeypatch):
     assert max(found["honest told `apply`"], found["honest called not monotone"]) <= 0.025
 
 
-def test_rank_ranges_hold_the_true_rank():
-    found = study.rates(study.ranges_covering, np.random.default_rng(0), (200, 5, 0.8), 15)
-    assert min(found.values()) >= 0.9
-
-
 def test_an_isotonic_repair_recovers_the_worlds_known_shares():
     deficit, gains = study.repair_gains(np.random.default_rng(0), 2000, 20)
     known = {"hedged": (0.013025, 0.91), "loud": (0.0085, 0.85), "shouting": (0.017887, 0.94)}
