@@ -15,7 +15,7 @@ lint: .venv/.developed
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
-	$(BIN)/lint-imports
+	$(BIN)/lint-imports --no-logo
 
 ## Time everything beside its peers. `make bench SEED=7` repeats a run's data.
 bench: .venv/.developed

@@ -1,8 +1,8 @@
-"""Alembic's entry point. `app.store.migrate` hands it a connection, inside a transaction."""
+"""Alembic's entry point. `baserate.store.migrate` hands it a connection, inside a transaction."""
 
 from alembic import context
 
-from app.store.tables import metadata
+from baserate.store.tables import metadata
 
 context.configure(
     connection=context.config.attributes["connection"],

@@ -5,11 +5,11 @@ import argparse
 import numpy as np
 from scipy.special import ndtr, ndtri, softmax
 
-from app.evaluation.reports.comparison import comparison
-from app.evaluation.reports.diagnostics import diagnostics
-from app.evaluation.reports.recalibration import recalibration
-from app.evaluation.reports.repairs import FITS
-from app.service import world
+from baserate.demo import forecasters
+from baserate.evaluation.reports.comparison import comparison
+from baserate.evaluation.reports.diagnostics.report import diagnostics
+from baserate.evaluation.reports.recalibration import recalibration
+from baserate.evaluation.reports.recalibration_maps import FITS
 from benchmarks.contests import Contest
 from tests.evaluation.reports.records import binary, categorical, quantiles
 
@@ -54,8 +54,8 @@ def confused(honest):
 
 
 def speakers(events, seed):
-    y, forecasts = world.draw(events, seed)
-    kept = {name: forecasts[name] for name in ("honest", *world.LOUDNESS)}
+    y, forecasts = forecasters.draw(events, seed)
+    kept = {name: forecasts[name] for name in ("honest", *forecasters.LOUDNESS)}
     return y, kept | {"confused": confused(forecasts["honest"])}
 
 
@@ -108,7 +108,7 @@ def other_alarms(draw):
 
 def detections(draw):
     """Say which real faults one record reveals."""
-    k, honest = world.LOUDNESS["loud"], draw.honest(1)
+    k, honest = forecasters.LOUDNESS["loud"], draw.honest(1)
     loud = draw.record(ndtr(-0.5 * np.sqrt((1 + 1.44 * k**2) / 2.44) + 1.2 * k * draw.state))
     muddled = diagnostics(draw.record(confused(honest)))
     return {

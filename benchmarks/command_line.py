@@ -41,7 +41,7 @@ def run(seed, size="usual", repeats=3):
     with tempfile.TemporaryDirectory() as folder:
         table.write_csv(file := Path(folder) / "season.csv")
         runs = [
-            (python("-m", "app", "score", file, "--format", "json"), python("-c", PEER, file))
+            (python("-m", "baserate", "score", file, "--format", "json"), python("-c", PEER, file))
             for _ in range(repeats)
         ]
     ours, theirs = (min(side, key=lambda ran: ran.seconds) for side in zip(*runs, strict=True))

@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 import numpy as np
 import polars as pl
 
-from app.evaluation.board import board
-from app.evaluation.score_table import score_table
-from app.evaluation.season import Season
-from app.files.upload import read_upload
-from app.model.import_options import ImportOptions
-from app.model.parameters import BoardParameters
-from app.service.offline import snapshot_of
+from baserate.evaluation.boards.leaderboard import board
+from baserate.evaluation.scores.table import score_table
+from baserate.evaluation.selection.season import Season
+from baserate.files.upload import read_upload
+from baserate.intake.offline import snapshot_of
+from baserate.model.import_options import ImportOptions
+from baserate.model.parameters import BoardParameters
 
 LEVELS = (0.1, 0.25, 0.5, 0.75, 0.9)
 START, HOUR = np.datetime64("2020-01-01T00:00", "us"), np.timedelta64(3_600_000_000, "us")

@@ -6,7 +6,7 @@ import polars as pl
 from matplotlib.figure import Figure
 from model_diagnostics.calibration import plot_reliability_diagram
 
-from app.service import world
+from baserate.demo import forecasters
 from benchmarks.harness import Result, main, serving, timed
 from benchmarks.seasons import BinarySeason
 
@@ -16,7 +16,7 @@ REPEATS = 5
 
 def run(seed):
     """Time diagnostics on 5,000 events, with noise levels and bands, never from the cache."""
-    y, forecasts = world.draw(EVENTS + REPEATS, seed)
+    y, forecasts = forecasters.draw(EVENTS + REPEATS, seed)
     p = forecasts["loud"]
     table = pl.DataFrame({"probability": p, "outcome": y.astype(int)}).with_row_index("event")
     table = table.with_columns(pl.col("event").cast(str), entrant=pl.lit("loud"), part=0)

@@ -16,17 +16,17 @@ import polars as pl
 from scipy.special import ndtri
 from scipy.stats import poisson
 
-from app.evaluation.paired import paired_test
-from app.evaluation.reports.comparison import comparison, meetings
-from app.evaluation.score_table import score_table
-from app.evaluation.season import Season
-from app.files.hub import read_hub
-from app.files.hub_folder import find_files
-from app.files.upload import read_upload
-from app.model.hub_options import HubOptions
-from app.model.parameters import Scope
-from app.scoring.arrays import ranges
-from app.service.offline import snapshot_of
+from baserate.evaluation.reports.comparison import comparison, meetings
+from baserate.evaluation.scores.table import score_table
+from baserate.evaluation.selection.season import Season
+from baserate.evaluation.significance.paired import paired_test
+from baserate.files.hub.folder import find_files
+from baserate.files.hub.reader import read_hub
+from baserate.files.upload import read_upload
+from baserate.intake.offline import snapshot_of
+from baserate.model.hub_options import HubOptions
+from baserate.model.parameters import Scope
+from baserate.scoring.arrays import ranges
 from benchmarks.calibration_study import Draw
 from benchmarks.contests import HOUR, LEVELS, START, Contest, imported, only, rows_of
 from benchmarks.harness import serving

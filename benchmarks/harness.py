@@ -54,7 +54,7 @@ def python(*arguments, environment=os.environ):
 def baserate(server, *arguments):
     """Run a command as the admin of this server."""
     service = {"BASERATE_URL": server.url, "BASERATE_TOKEN": ADMIN_TOKEN}
-    return python("-m", "app", *arguments, environment=server.environment | service)
+    return python("-m", "baserate", *arguments, environment=server.environment | service)
 
 
 def timed(work):

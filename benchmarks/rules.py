@@ -11,10 +11,10 @@ import numpy as np
 import properscoring
 import scoringrules
 
-from app.scoring.arrays import Floats
-from app.scoring.forms import Forecasts, Form, Shape
-from app.scoring.pairs import Pairs
-from app.scoring.rules import RULES, Options
+from baserate.scoring.arrays import Floats
+from baserate.scoring.forms import Forecasts, Form, Shape
+from baserate.scoring.pairs import Pairs
+from baserate.scoring.rules import RULES, Options
 from benchmarks.harness import Result, main, timed
 from benchmarks.hub_season import LEVELS
 

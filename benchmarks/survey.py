@@ -4,7 +4,7 @@ import re
 import tempfile
 from pathlib import Path
 
-from app.web import sessions
+from baserate.web import sessions
 from benchmarks.harness import baserate, megabytes, seed_parser, serving, timed
 from benchmarks.hub_season import write_hub
 from benchmarks.seasons import BinarySeason, HubSeason, in_chunks, season

@@ -10,7 +10,7 @@ import uuid
 
 import httpx
 
-from app.service import world
+from baserate.demo import forecasters
 
 
 def as_csv(outcomes, forecasts):
@@ -21,7 +21,7 @@ def as_csv(outcomes, forecasts):
 
 def study(client, events, seed):
     """Return every entrant's diagnostics, and the repairs of those who know the hidden state."""
-    outcomes, forecasts = world.draw(events, seed)
+    outcomes, forecasts = forecasters.draw(events, seed)
     name = f"world-{uuid.uuid4().hex[:8]}"
     path = f"/v1/tournaments/{name}"
 
@@ -34,7 +34,9 @@ def study(client, events, seed):
         file = as_csv(outcomes, forecasts)
         client.post(f"{path}/imports", params=layout, content=file).raise_for_status()
         found = {each: get("diagnostics", entrant=each) for each in ["base-rate", *forecasts]}
-        repairs = {each: get("recalibration", entrant=each) for each in ["honest", *world.LOUDNESS]}
+        repairs = {
+            each: get("recalibration", entrant=each) for each in ["honest", *forecasters.LOUDNESS]
+        }
     finally:
         client.delete(path).raise_for_status()
     return found, repairs
@@ -65,7 +67,7 @@ def main(events=20_000, seed=1):
         [
             [*terms(name), report["sharpness"], *report["deciles"][::9], report["diagnosis"]]
             for name, report in found.items()
-            if name not in world.LOUDNESS
+            if name not in forecasters.LOUDNESS
         ],
     )
     print_table(

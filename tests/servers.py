@@ -54,7 +54,15 @@ class Server:
         self.process = None
 
     def start(self, wait=True):
-        command = [sys.executable, "-m", "app", "serve", "--port", str(self.port), *self.arguments]
+        command = [
+            sys.executable,
+            "-m",
+            "baserate",
+            "serve",
+            "--port",
+            str(self.port),
+            *self.arguments,
+        ]
         self.process = subprocess.Popen(
             command, cwd=ROOT, env=self.environment, stdout=self.log, stderr=self.log
         )

@@ -2,7 +2,7 @@
 
 import pytest
 
-from app.api.routers import ROUTERS
+from baserate.api.routers import ROUTERS
 from tests.api.calls import get, play, post, refusal
 from tests.servers import ADMIN_TOKEN, bearer
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import polars as pl
 import pytest
 
-from app.model.import_options import ImportOptions
+from baserate.model.import_options import ImportOptions
 from tests.api.calls import play, post, refusal
 from tests.files.reading import parquet, workbook
 from tests.servers import bearer

@@ -7,7 +7,7 @@ from math import erf, exp, log, pi, sqrt
 import numpy as np
 import pytest
 
-from app.scoring.rules import RULES
+from baserate.scoring.rules import RULES
 
 ABC = {"categories": ["a", "b", "c"]}
 GOOD = {"point": 1}

@@ -10,10 +10,10 @@ import uuid
 from contextlib import redirect_stderr, redirect_stdout, suppress
 from typing import NamedTuple
 
-from app.cli.main import run
+from baserate.cli.main import run
 from tests.servers import ADMIN_TOKEN, ROOT
 
-BASERATE = [sys.executable, "-m", "app"]
+BASERATE = [sys.executable, "-m", "baserate"]
 
 # ann's Brier score is (0.04 + 0.16) / 2 = 0.1, and bob's (0.25 + 0.81) / 2 = 0.53.
 WEATHER = """entrant,event,city,probability,outcome

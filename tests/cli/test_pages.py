@@ -6,9 +6,9 @@ import shlex
 import pytest
 from typer.main import get_command
 
-from app.cli.main import COMMANDS, command_line
-from app.cli.messages import flag
-from app.model.hub_options import HubOptions
+from baserate.cli.main import COMMANDS, command_line
+from baserate.cli.messages import flag
+from baserate.model.hub_options import HubOptions
 from tests.cli.commands import baserate
 from tests.servers import ROOT
 

@@ -8,10 +8,10 @@ import sys
 import pytest
 from pytest import approx
 
-from app.cli.main import COMMANDS
-from app.cli.messages import flag
-from app.model.import_options import ImportOptions
-from app.model.parameters import BoardParameters
+from baserate.cli.main import COMMANDS
+from baserate.cli.messages import flag
+from baserate.model.import_options import ImportOptions
+from baserate.model.parameters import BoardParameters
 from tests.cli.commands import BASERATE, WEATHER, baserate, by_entrant, in_terminal, process
 from tests.servers import ROOT
 
@@ -103,7 +103,7 @@ def test_every_parameter_is_a_flag():
 
 def test_score_reads_standard_input_and_loads_no_server():
     check = (
-        "import sys; from app.cli.main import run; run(['score', '-']);"
+        "import sys; from baserate.cli.main import run; run(['score', '-']);"
         "assert not {'fastapi', 'sqlalchemy', 'httpx', 'scipy.stats'} & set(sys.modules)"
     )
     done = subprocess.run(
@@ -115,7 +115,7 @@ def test_score_reads_standard_input_and_loads_no_server():
 @pytest.mark.parametrize("command", ["leaderboard", "submit", "resolve", "export", "import"])
 def test_a_call_to_a_service_starts_without_the_large_libraries(command):
     check = (
-        f"import sys; from app.cli.main import command_line; command_line([{command!r}]);"
+        f"import sys; from baserate.cli.main import command_line; command_line([{command!r}]);"
         "print({'polars', 'scipy', 'fastapi', 'sqlalchemy'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", check], cwd=ROOT) == b"set()\n"

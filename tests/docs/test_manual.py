@@ -4,12 +4,12 @@ import subprocess
 
 import pytest
 
-from app.api.boards import BoardQuery
-from app.api.routers import ROUTERS
-from app.api.routing import TOURNAMENT
-from app.evaluation.rankings import RANKINGS
-from app.model.board import Row
-from app.model.requests import NewEvent
+from baserate.api.boards import BoardQuery
+from baserate.api.routers import ROUTERS
+from baserate.api.routing import TOURNAMENT
+from baserate.evaluation.ranking.methods import RANKINGS
+from baserate.model.requests import NewEvent
+from baserate.model.results.board import Row
 from tests.servers import ROOT, Server
 
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]

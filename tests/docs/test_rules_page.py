@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from app.scoring.distributions import FAMILIES
-from app.scoring.rules import RULES
+from baserate.scoring.distributions import FAMILIES
+from baserate.scoring.rules import RULES
 
 PAGE = (Path(__file__).parents[2] / "docs" / "rules.md").read_text(encoding="utf-8")
 EXAMPLES = re.findall(r"```http\n(.*?)```", PAGE, re.DOTALL)

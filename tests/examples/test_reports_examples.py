@@ -8,8 +8,8 @@ from dataclasses import fields, is_dataclass
 import pytest
 from pytest import approx
 
-from app.cli.main import run as baserate
-from app.evaluation.reports import comparison, decision, findings, recalibration
+from baserate.cli.main import run as baserate
+from baserate.model.results import diagnostics, reports
 from examples.calibrated_and_useless import study
 from examples.stated_confidence import made_up_answers
 from tests.api.calls import post
@@ -102,7 +102,7 @@ def test_every_field_of_a_report_is_documented():
     words = set(re.findall(r"\w+", " ".join(re.findall(r"`([^`\n]+)`", page))))
     names = {
         field.name
-        for module in (findings, comparison, recalibration, decision)
+        for module in (diagnostics, reports)
         for each in vars(module).values()
         if is_dataclass(each) and each.__module__ == module.__name__
         for field in fields(each)

@@ -5,14 +5,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.evaluation.board import board
-from app.evaluation.reports.comparison import comparison
-from app.evaluation.reports.diagnostics import diagnostics
-from app.evaluation.reports.recalibration import recalibration
-from app.evaluation.season import Season
-from app.model.errors import Invalid
-from app.model.parameters import BoardParameters
-from app.service import world
+from baserate.demo import forecasters
+from baserate.errors import Invalid
+from baserate.evaluation.boards.leaderboard import board
+from baserate.evaluation.reports.comparison import comparison
+from baserate.evaluation.reports.diagnostics.report import diagnostics
+from baserate.evaluation.reports.recalibration import recalibration
+from baserate.evaluation.selection.season import Season
+from baserate.model.parameters import BoardParameters
 from benchmarks.contests import Contest, imported, only
 from tests.api.calls import get, play, post, rows
 from tests.cli.commands import baserate, by_entrant
@@ -66,7 +66,7 @@ def test_shifting_chances_among_rare_categories_proves_nothing():
 
 
 def test_a_proof_allows_for_every_entrant_on_the_board():
-    y, forecasts = world.draw(150, seed=3)
+    y, forecasts = forecasters.draw(150, seed=3)
     crowd = {f"other-{at}": forecasts["knows-nothing"] for at in range(200)}
     alone, among = (
         Contest("probability", y, {"a": forecasts["knows-70"]} | more).rows()["a"]
@@ -77,7 +77,7 @@ def test_a_proof_allows_for_every_entrant_on_the_board():
 
 
 def test_the_overall_frequency_is_not_a_proven_lead_but_skill_is():
-    y, forecasts = world.draw(1000, seed=3)
+    y, forecasts = forecasters.draw(1000, seed=3)
     reports = {"constant": np.full(1000, y.mean() + 0.01), "honest": forecasts["honest"]}
     contest = Contest("probability", y, reports, {"reference_class": np.arange(1000) // 4})
     found, table = contest.rows("dated"), contest.scores("dated")
@@ -143,7 +143,7 @@ def test_only_categorical_answers_on_a_mixed_board_are_decomposed_on_its_scale(t
 
 @pytest.mark.parametrize("events", [200, 2000])
 def test_a_report_says_to_recalibrate_only_where_the_repair_gains(events):
-    y, forecasts = world.draw(events, seed=2)
+    y, forecasts = forecasters.draw(events, seed=2)
     told = set()
     for name in ("honest", "hedged", "loud", "shouting"):
         found, repair = (

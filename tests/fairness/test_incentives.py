@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 from scipy.special import ndtr, ndtri, softmax
 
-from app.model.errors import Conflict
+from baserate.errors import Conflict
 from benchmarks.contests import LEVELS, Contest, imported, only, rows_of
 
 HOUR = 3_600_000_000

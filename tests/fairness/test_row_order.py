@@ -8,16 +8,16 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.evaluation import variations
-from app.evaluation.board import board
-from app.evaluation.reports.comparison import comparison
-from app.evaluation.reports.diagnostics import diagnostics
-from app.evaluation.reports.recalibration import recalibration
-from app.evaluation.score_table import score_table
-from app.evaluation.season import Season
-from app.model.errors import Invalid
-from app.model.output import as_json
-from app.model.parameters import BoardParameters
+from baserate.errors import Invalid
+from baserate.evaluation.boards.history import history
+from baserate.evaluation.boards.leaderboard import board
+from baserate.evaluation.reports.comparison import comparison
+from baserate.evaluation.reports.diagnostics.report import diagnostics
+from baserate.evaluation.reports.recalibration import recalibration
+from baserate.evaluation.scores.table import score_table
+from baserate.evaluation.selection.season import Season
+from baserate.model.output import as_json
+from baserate.model.parameters import BoardParameters
 from benchmarks.contests import Contest, imported, only, rows_of
 
 RANKINGS = ["base_rate", "pairwise", "peer", "adjusted", "answered"]
@@ -57,14 +57,14 @@ def results(table, options, ranking):
         lagged = comparison(scores, "a", "b", lags=2)
     except Invalid as refusal:
         lagged = refusal.detail
-    history = variations.history(season, parameters, 3)
+    moments = history(season, parameters, 3)
     found = [
         board(season, parameters),
         comparison(scores, "a", "b"),
         lagged,
         diagnostics(scores.record("a")),
         recalibration(scores.record("a")),
-        [(row.entrant, row.score, row.rank) for row in history],
+        [(row.entrant, row.score, row.rank) for row in moments],
     ]
     return as_json(found)
 

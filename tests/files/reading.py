@@ -5,10 +5,10 @@ import io
 import pytest
 import xlsxwriter
 
-from app.files.upload import read_upload
-from app.model.errors import Invalid
-from app.model.import_options import ImportOptions
-from app.scoring.forms import Form
+from baserate.errors import Invalid
+from baserate.files.upload import read_upload
+from baserate.model.import_options import ImportOptions
+from baserate.scoring.forms import Form
 
 
 def read(data, known=(), **options):

@@ -7,8 +7,8 @@ import polars as pl
 import pyarrow.parquet as pq
 import pytest
 
-from app.model.errors import TooLarge
-from app.model.limits import LIMITS, MB
+from baserate.errors import TooLarge
+from baserate.model.limits import LIMITS, MB
 from tests.files.reading import parquet, read, refusal, workbook
 
 FRAME = pl.DataFrame({"entrant": ["a", "b", "c"], "event": "q", "probability": 0.5})

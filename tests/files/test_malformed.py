@@ -8,10 +8,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.model.errors import Refusal
-from app.model.events import Event
-from app.model.import_options import ImportOptions
-from app.service.offline import snapshot_of
+from baserate.errors import Refusal
+from baserate.intake.offline import snapshot_of
+from baserate.model.events import Event
+from baserate.model.import_options import ImportOptions
 from tests.files.reading import parquet, read, workbook
 
 KNOWN = [

@@ -10,14 +10,14 @@ from random import Random
 
 import pytest
 
-from app.model.errors import Invalid
-from app.model.output import as_json
-from app.model.parameters import BoardParameters
-from app.service import boards
-from app.service.access import Caller
-from app.service.context import open_service
-from app.service.snapshots import view
-from app.settings import Settings
+from baserate.errors import Invalid
+from baserate.model.output import as_json
+from baserate.model.parameters import BoardParameters
+from baserate.service import boards
+from baserate.service.runtime.access import Caller
+from baserate.service.runtime.context import open_service
+from baserate.service.runtime.snapshots import view
+from baserate.settings import Settings
 from tests.api.seasons import ok
 from tests.api.test_exports import restore
 from tests.model_based import reference_board

@@ -9,7 +9,7 @@ import polars as pl
 import psutil
 import pytest
 
-from app.model.limits import MB, Limits
+from baserate.model.limits import MB, Limits
 from tests.operations.traffic import season
 from tests.servers import Server
 

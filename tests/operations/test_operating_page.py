@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from app.model.limits import Limits
-from app.settings import Settings
+from baserate.model.limits import Limits
+from baserate.settings import Settings
 from tests.servers import ROOT
 
 PAGE = (ROOT / "docs/operating.md").read_text()

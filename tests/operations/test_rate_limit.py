@@ -2,7 +2,7 @@
 
 import pytest
 
-from app.api.rate_limit import BURST_SECONDS, Allowances
+from baserate.api.rate_limit import BURST_SECONDS, Allowances
 from tests.servers import Server, bearer
 
 RATE = 2

@@ -8,9 +8,9 @@ from contextlib import closing
 
 import pytest
 
-from app.model.errors import Refusal
-from app.service.backup import backup
-from app.settings import Settings
+from baserate.errors import Refusal
+from baserate.service.backup import backup
+from baserate.settings import Settings
 from tests.operations.traffic import Submitters, open_tournament, sql, submit, through
 from tests.servers import Server, postgres_programs
 

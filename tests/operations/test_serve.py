@@ -10,7 +10,7 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 from pydantic import ValidationError
 
-from app.settings import Settings
+from baserate.settings import Settings
 from tests.servers import Server, listening, wait_until
 
 

@@ -6,8 +6,8 @@ from contextlib import closing, suppress
 import pytest
 from sqlalchemy import event, exc
 
-from app.model.errors import Invalid, Unavailable
-from app.store.database import Database
+from baserate.errors import Invalid, Unavailable
+from baserate.store.database import Database
 from tests.servers import wait_until
 
 

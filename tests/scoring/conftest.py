@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from app.scoring.forms import Forecasts
-from app.scoring.pairs import Pairs
-from app.scoring.rules import RULES, Options
+from baserate.scoring.forms import Forecasts
+from baserate.scoring.pairs import Pairs
+from baserate.scoring.rules import RULES, Options
 
 
 @pytest.fixture

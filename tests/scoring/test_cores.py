@@ -6,7 +6,7 @@ import time
 import numpy as np
 import pytest
 
-from app.scoring import cores
+from baserate.scoring import cores
 
 LARGE = 100 * cores.WORTH_SHARING
 

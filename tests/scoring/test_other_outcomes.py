@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from app.scoring.forms import Form, Shape
-from app.scoring.other_outcomes import OTHER_SCORES
-from app.scoring.pairs import Block
-from app.scoring.rules import RULES, Options
+from baserate.scoring.forms import Form, Shape
+from baserate.scoring.other_outcomes import OTHER_SCORES
+from baserate.scoring.pairs import Block
+from baserate.scoring.rules import RULES, Options
 
 RANDOM, OPTIONS = np.random.default_rng(0), Options()
 NUMBER = Shape("numeric", levels=(0.1, 0.5, 0.8, 0.9))

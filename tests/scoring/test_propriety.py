@@ -6,9 +6,9 @@ A belief has finitely many outcomes, so each expectation is an exact sum.
 import numpy as np
 import pytest
 
-from app.scoring.distributions import FAMILIES
-from app.scoring.forms import Form, Shape
-from app.scoring.rules import RULES, Options
+from baserate.scoring.distributions import FAMILIES
+from baserate.scoring.forms import Form, Shape
+from baserate.scoring.rules import RULES, Options
 
 SHAPES = {
     "binary": Shape("binary"),

@@ -5,10 +5,10 @@ from math import inf, log, nan, pi, sqrt
 import numpy as np
 import pytest
 
-from app.scoring import quantiles, samples
-from app.scoring.forms import Forecasts, Form, Shape
-from app.scoring.pairs import Pairs
-from app.scoring.rules import RULES, Options
+from baserate.scoring import quantiles, samples
+from baserate.scoring.forms import Forecasts, Form, Shape
+from baserate.scoring.pairs import Pairs
+from baserate.scoring.rules import RULES, Options
 
 BINARY, NUMERIC = Shape("binary"), Shape("numeric")
 THREE, ORDERED = Shape("categorical", 3), Shape("categorical", 3, ordered=True)

@@ -7,8 +7,8 @@ import scoringrules
 from numpy.testing import assert_allclose
 from sklearn import metrics
 
-from app.scoring import samples
-from app.scoring.forms import BLOCK_NUMBERS, Form, Shape
+from baserate.scoring import samples
+from baserate.scoring.forms import BLOCK_NUMBERS, Form, Shape
 
 N = 200
 NUMERIC = Shape("numeric")

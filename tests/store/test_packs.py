@@ -6,8 +6,8 @@ import pytest
 from pytest import approx
 from sqlalchemy import delete, func, select
 
-from app.store import packs, tables
-from app.store.database import Database
+from baserate.store import packs, tables
+from baserate.store.database import Database
 from tests.api.calls import play, post, rows
 from tests.servers import Server
 

@@ -6,9 +6,9 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from app.model.history import History
-from app.scoring.forms import Forecasts, Form
-from app.store import records
+from baserate.model.history import History
+from baserate.scoring.forms import Forecasts, Form
+from baserate.store import records
 
 FORECASTS = [
     (Form.QUANTILES, (0.1, 0.9, 1, 2)),

@@ -5,13 +5,13 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import select
 
-from app.model.errors import Conflict
-from app.model.tournament import Tournament
-from app.service.context import open_service
-from app.settings import Settings
-from app.store import entrants, tables, tournaments
-from app.store.database import Database
-from app.store.migrate import migrate
+from baserate.errors import Conflict
+from baserate.model.tournament import Tournament
+from baserate.service.runtime.context import open_service
+from baserate.settings import Settings
+from baserate.store import entrants, tables, tournaments
+from baserate.store.database import Database
+from baserate.store.migrate import migrate
 
 
 @pytest.fixture

@@ -8,8 +8,8 @@ from alembic import command
 from pytest import approx
 from sqlalchemy import MetaData, insert
 
-from app.store.database import Database
-from app.store.migrate import alembic_config
+from baserate.store.database import Database
+from baserate.store.migrate import alembic_config
 from tests.api.calls import get, post, rows
 from tests.api.test_damaged_exports import packed
 from tests.api.test_exports import members_of, restore

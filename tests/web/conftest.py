@@ -5,7 +5,7 @@ import shutil
 import pytest
 from playwright.sync_api import sync_playwright
 
-from app.web.sessions import COOKIE
+from baserate.web.sessions import COOKIE
 from tests.servers import ADMIN_TOKEN
 from tests.web.scenes import HOSTILE, fill_hostile
 

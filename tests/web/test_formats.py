@@ -5,8 +5,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from app.web.charts.chart import Axis, usual_range
-from app.web.formats import number, ordinal, percent
+from baserate.display.charts.chart import Axis, usual_range
+from baserate.display.formats import number, ordinal, percent
 
 
 @pytest.mark.parametrize(

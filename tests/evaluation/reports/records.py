@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from app.evaluation.record import Record
-from app.scoring.forms import Forecasts, Form, Shape
-from app.scoring.pairs import Pairs
-from app.scoring.rules import RULES, Options
+from baserate.evaluation.scores.record import Record
+from baserate.scoring.forms import Forecasts, Form, Shape
+from baserate.scoring.pairs import Pairs
+from baserate.scoring.rules import RULES, Options
 
 
 def record(form, shape, numbers, y, rule, weight=None, cluster=None, labels=(), event=None):

@@ -8,15 +8,15 @@ from scipy.stats import nct, norm, sem, t
 from statsmodels.regression.linear_model import OLS
 from statsmodels.tsa.stattools import diebold_mariano_test
 
-from app.evaluation.paired import log_e_value
-from app.evaluation.reports.comparison import comparison
-from app.evaluation.reports.murphy_diagram import murphy_diagram
-from app.model.errors import Invalid
-from app.service import world
+from baserate.demo import forecasters
+from baserate.errors import Invalid
+from baserate.evaluation.reports.comparison import comparison
+from baserate.evaluation.reports.murphy_diagram import murphy_diagram
+from baserate.evaluation.significance.paired import log_e_value
 from benchmarks.contests import START, Contest, only
 from tests.evaluation.reports.records import quantiles
 
-Y, FORECASTS = world.draw(200, seed=5)
+Y, FORECASTS = forecasters.draw(200, seed=5)
 A, B = FORECASTS["honest"], FORECASTS["knows-70"]
 DIFFERENCE = (A - Y) ** 2 - (B - Y) ** 2
 # Under the other outcome, a difference in Brier scores changes by twice the gap in forecasts.

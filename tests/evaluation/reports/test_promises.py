@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from app.evaluation.reports import redraws
+from baserate.evaluation.reports.diagnostics import redraws
 from benchmarks import calibration_study as study
 
 

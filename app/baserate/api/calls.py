@@ -1,0 +1,102 @@
+"""What a route is handed: the service, the caller, and the request's body."""
+
+import hashlib
+from typing import Annotated, Literal, TypeVar
+
+from fastapi import Depends, Path, Request
+from pydantic import BaseModel, Field, ValidationError
+
+from baserate.errors import Faults, Invalid, Unauthenticated
+from baserate.model.fields import Strict, id_fault, problems_in
+from baserate.model.json_text import parse_json
+from baserate.model.limits import LIMITS, past
+from baserate.model.requests import Posted
+from baserate.service.runtime.access import Caller
+from baserate.service.runtime.context import Service
+from baserate.service.runtime.snapshots import View, view
+
+M = TypeVar("M", bound=BaseModel)
+
+TournamentId = Annotated[str, Path(description="The tournament's id.", examples=["demo"])]
+
+
+class OnError(Strict):
+    on_error: Literal["refuse", "skip"] = Field(
+        "refuse", description="Store nothing if an item is bad, or leave it out and list it."
+    )
+
+
+def token_of(request: Request) -> str | None:
+    header = request.headers.get("authorization")
+    if header is None:
+        return None
+    scheme, _, token = header.partition(" ")
+    if scheme.lower() != "bearer" or not token.strip():
+        raise Unauthenticated("The Authorization header must be 'Bearer TOKEN'.")
+    return token.strip()
+
+
+class ApiCall:
+    def __init__(self, request: Request) -> None:
+        self.request = request
+        self.service: Service = request.app.state.service
+        # Not a cached_property: in Python 3.11 one large upload would hold every request's lock.
+        self._data: bytes | None = None
+
+    @property
+    def data(self) -> bytes:
+        """The body as it was sent."""
+        if self._data is None:
+            body = getattr(self.request.state, "body", None)
+            self._data = b"" if body is None else bytes(body.read())
+        return self._data
+
+    @property
+    def caller(self) -> Caller:
+        request = self.request
+        key = None if request.method == "GET" else request.headers.get("idempotency-key")
+        if key is None:
+            return Caller(token_of(request))
+        if fault := id_fault(key):
+            raise Invalid.at("Idempotency-Key", fault)
+        asked = (request.method, request.scope["path"], sorted(request.query_params.multi_items()))
+        fingerprint = hashlib.sha256(repr(asked).encode())
+        fingerprint.update(self.data)
+        return Caller(token_of(request), key, fingerprint.hexdigest())
+
+    def view(self, tournament: str) -> View:
+        return view(self.service, self.caller, tournament)
+
+    def body(self, model: type[M]) -> M:
+        """Read the body as one object."""
+        try:
+            return model.model_validate(parse_json(self.data))
+        except ValidationError as error:
+            raise Invalid.of(problems_in(error, "")) from None
+
+    def items(self, model: type[M], query: OnError) -> Posted[M]:
+        """Read the body as one object or a list of them."""
+        document = parse_json(self.data)
+        is_list = isinstance(document, list)
+        if is_list and len(document) > LIMITS.items:
+            raise Invalid.at("", past("items", "items in a list"))
+        items, places, problems = [], [], []
+        faults = Faults(skip=query.on_error == "skip")
+        for at, item in enumerate(document if is_list else [document]):
+            place = f"/{at}" if is_list else ""
+            try:
+                items.append(model.model_validate(item))
+                places.append(place)
+            except ValidationError as error:
+                problems += problems_in(error, place)[: 1 if faults.skip else None]
+                if not faults.skip and len(problems) >= 100:
+                    break
+        faults.report(problems, lambda problem: problem)
+        return Posted(items, places, faults)
+
+
+async def _call(request: Request) -> ApiCall:
+    return ApiCall(request)
+
+
+Call = Annotated[ApiCall, Depends(_call)]

@@ -1,0 +1,1 @@
+"""The public demo tournament."""

@@ -1,0 +1,1 @@
+"""Results as HTML, for the dashboard and for notebooks."""

@@ -1,0 +1,1 @@
+"""Charts as data, which a template draws."""

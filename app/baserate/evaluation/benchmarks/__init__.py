@@ -1,0 +1,1 @@
+"""Step 2: what the built-in entrants forecast, and what a skip scores."""

@@ -1,0 +1,183 @@
+"""What `base-rate` forecasts, and the stand-in that a skipped event is scored as."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from baserate.evaluation.benchmarks.past import Grouping, Past, hindsight, pasts
+from baserate.evaluation.selection.season import Season
+from baserate.evaluation.selection.state import State
+from baserate.scoring import samples
+from baserate.scoring.arrays import Bools, Floats, Ints, groups
+from baserate.scoring.forms import Forecasts, Form, Shape
+from baserate.scoring.rules import NUMERIC, Rule
+
+# A numeric stand-in uses no more than this many of the latest outcomes.
+LATEST = 100
+WINDOWS_AT_ONCE = 2500
+# Frequencies that are fitted to the very outcomes that score them beat the true probabilities by a
+# t of about √K/2. Past this many categories, that alone gives a verdict over 2.5% of the time.
+MOST_FITTED = 7
+
+
+@dataclass(frozen=True)
+class Benchmarks:
+    """Forecasts by event key; a withdrawal where there is none.
+
+    `overall` is the one set of frequencies that would have scored best, where `base_rate` may use
+    any. It is None if that is the same as `base_rate`.
+    """
+
+    base_rate: Forecasts
+    stand_in: Forecasts
+    overall: Forecasts | None
+
+
+class _Sheet:
+    """Collects a forecast for each event, from blocks of events. A later block wins."""
+
+    def __init__(self, events: int) -> None:
+        self.parts = [Forecasts.of([(Form.WITHDRAWAL, ())])]
+        self.source = np.zeros(events, dtype=np.intp)
+        self.size = 1
+
+    def put(self, events: Ints, forecasts: Forecasts, rows: Ints | None = None) -> None:
+        self.source[events] = self.size + (np.arange(len(events)) if rows is None else rows)
+        self.parts.append(forecasts)
+        self.size += len(forecasts)
+
+    def forecasts(self) -> Forecasts:
+        return Forecasts.join(self.parts)[self.source]
+
+
+def benchmarks(
+    season: Season, members: Bools, covered: Bools, rule: Rule, *, log1p: bool
+) -> Benchmarks:
+    """Forecast the `covered` events. `members` marks the events that make up the classes."""
+    state = season.state
+    sheets = base_rate, stand_in, overall = [_Sheet(len(members)) for _ in range(3)]
+    differs = False
+    declared = state.snapshot.base_rates.present
+    keys = np.flatnonzero(members)
+    sizes = np.array([shape.size or shape.kind == "binary" for shape in state.shapes], dtype=int)
+    for rows in groups(sizes[state.columns["shape"][keys]]):
+        alike = keys[rows]
+        for past in pasts(season, alike, alike[(covered & ~declared)[alike]]):
+            if state.kind[alike[0]] == "numeric":
+                _put_outcomes(past, rule, log1p, *sheets)
+            else:
+                tables = _frequencies(past, members, season.clock.elapsed)
+                differs |= not np.array_equal(tables[0], tables[2])
+                for sheet, table in zip(sheets, tables, strict=True):
+                    sheet.put(past.events, _as_probabilities(table, state.kind[alike[0]]))
+    for sheet in sheets:
+        sheet.put(np.flatnonzero(declared), state.snapshot.base_rates, np.flatnonzero(declared))
+    pooled = overall.forecasts() if differs else None
+    skipped = stand_in.forecasts()
+    return Benchmarks(skipped if rule.kinds == NUMERIC else base_rate.forecasts(), skipped, pooled)
+
+
+def other_outcomes(
+    state: State, members: Bools, events: Ints, by: Grouping, *, rule: Rule, log1p: bool
+) -> Forecasts:
+    """Forecast numeric events by their group's other outcomes, later ones too."""
+    sheet = _Sheet(len(members))
+    _put_outcomes(hindsight(state, np.flatnonzero(members), events, by), rule, log1p, sheet)
+    return sheet.forecasts()[events]
+
+
+def _as_probabilities(table: Floats, kind: str) -> Forecasts:
+    if kind == "binary":
+        return Forecasts.dense(Form.PROBABILITY, table[:, 1:])
+    return Forecasts.dense(Form.PROBABILITIES, table)
+
+
+def _frequencies(past: Past, members: Bools, elapsed: Floats) -> tuple[Floats, Floats, Floats]:
+    """Return the three benchmarks' probabilities, with a row for each event."""
+    state = past.state
+    shape = state.shapes[state.columns["shape"][past.events[0]]]
+    size, outcome = shape.size or 2, state.outcome[past.known].astype(np.intp)
+
+    def counts(outcomes: Ints, first: Ints, end: Ints) -> Ints:
+        running = np.zeros((len(outcomes) + 1, size), dtype=np.int32)
+        running[1 + np.arange(len(outcomes)), outcomes] = 1
+        np.cumsum(running, axis=0, out=running)
+        counted: Ints = running[end] - running[first]
+        return counted
+
+    seen = counts(outcome, past.first, past.end)
+    seen -= counts(outcome[past.by_cluster], *past.own(past.first))
+    total = seen.sum(axis=1, keepdims=True)
+    learnt = (seen + 1) / (total + size)
+
+    of_kind = members & (state.kind == shape.kind)
+    one_class = np.ptp(state.columns["class"][of_kind]) == 0
+
+    def fitted(weight: Floats) -> Floats:
+        frequencies = _overall_frequencies(past, weight, int(of_kind.sum()), size)
+        return np.where(np.isnan(frequencies), learnt, frequencies)
+
+    overall = fitted(state.columns["weight"])
+    told = np.where(one_class | (total == 0), overall, learnt)
+    if elapsed.min() < 1:  # Averaged over time, an event that ended early counts for less.
+        overall = fitted(state.columns["weight"] * elapsed)
+    return told, learnt, overall
+
+
+def _overall_frequencies(past: Past, weight: Floats, of_kind: int, size: int) -> Floats:
+    """Return the frequencies among all events with each event's possible outcomes, or NaN.
+
+    This is the only hindsight that `base-rate` has. It is withheld where it would be perfect, or
+    would fit many numbers: for many categories, and for those that under half of the kind have.
+    """
+    columns, known = past.state.columns, past.known
+    frequencies = np.full((len(past.events), size), np.nan)
+    events_with = np.bincount(columns["outcomes"][known])
+    for code in np.flatnonzero((2 * events_with >= of_kind) & (size <= MOST_FITTED)):
+        alike = known[columns["outcomes"][known] == code]
+        mass = np.bincount(columns["outcome"][alike].astype(int), weight[alike], size)
+        if np.count_nonzero(mass) > 1:
+            # Under very unequal weights, a frequency would round to 1 and rule out what happened.
+            shares = np.minimum(mass / mass.sum(), np.nextafter(1, 0))
+            frequencies[columns["outcomes"][past.events] == code] = shares
+    return frequencies
+
+
+def _put_outcomes(past: Past, rule: Rule, log1p: bool, *sheets: _Sheet) -> None:
+    """Forecast each event's latest known outcomes as samples, cut down to what the rule reads."""
+    state = past.state
+    first = np.maximum(past.first, past.end - LATEST)
+    own_first, own_end = past.own(first)
+    count = past.end - first - (own_end - own_first)
+    cluster = np.where(own_end > own_first, state.cluster[past.events], -1)
+    shape = state.columns["shape"][past.events]
+    outcomes, clusters = state.outcome[past.known], state.cluster[past.known]
+
+    for rows in groups(shape * (LATEST + 1) + count):
+        if not (size := int(count[rows[0]])):
+            continue
+        # Events that see the same outcomes share one forecast.
+        window = past.end[rows] * (len(state.columns) + 1) + cluster[rows]
+        _, distinct, which = np.unique(window, return_index=True, return_inverse=True)
+        parts = []
+        for some in np.array_split(rows[distinct], 1 + len(distinct) // WINDOWS_AT_ONCE):
+            at = past.end[some, None] - np.arange(1, LATEST + 1)
+            usable = at >= first[some, None]
+            usable &= clusters.take(at, mode="clip") != cluster[some, None]
+            seen = np.sort(outcomes[at[usable]].reshape(-1, size), axis=1)
+            parts.append(_as_read(seen, rule, state.shapes[shape[rows[0]]], log1p))
+        forecasts = Forecasts.join(parts)
+        for sheet in sheets:
+            sheet.put(past.events[rows], forecasts, which)
+
+
+def _as_read(outcomes: Floats, rule: Rule, shape: Shape, log1p: bool) -> Forecasts:
+    """Turn rows of ascending outcomes into as much of a forecast as the rule reads."""
+    reading = rule.reading(shape)
+    if reading == "whole":
+        return Forecasts.dense(Form.SAMPLES, outcomes)
+    if reading == "mean":
+        mean = (np.log1p(outcomes) if log1p else outcomes).mean(axis=1, keepdims=True)
+        return Forecasts.dense(Form.POINT, np.expm1(mean) if log1p else mean)
+    form, levels = (Form.POINT, (0.5,)) if reading == "median" else (Form.QUANTILES, shape.levels)
+    return Forecasts.dense(form, outcomes[:, samples.quantile_positions(outcomes.shape[1], levels)])

@@ -1,0 +1,91 @@
+"""Which outcomes the entrants could have known when they forecast each event."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from baserate.evaluation.selection.season import Season
+from baserate.evaluation.selection.state import State
+from baserate.model.times import NEVER
+from baserate.scoring.arrays import Ints
+
+# Events learn from their class, or from all that have the same possible outcomes.
+Grouping = Literal["class", "outcomes"]
+
+
+@dataclass(frozen=True)
+class Past:
+    """The event `events[i]` may learn from `known[first[i]:end[i]]`, less those of its cluster.
+
+    Both hold event keys. `known` is in order of class, and then of when the outcome became known.
+    """
+
+    state: State
+    events: Ints
+    known: Ints
+    first: Ints
+    end: Ints
+
+    @classmethod
+    def of(
+        cls,
+        state: State,
+        members: Ints,
+        known_at: Ints,
+        events: Ints,
+        until: Ints,
+        by: Grouping = "class",
+    ) -> "Past":
+        """Let each event learn from the `members` of its class that were known by its `until`."""
+        class_ = state.columns[by]
+        times, rank = np.unique(np.concatenate([known_at[members], until]), return_inverse=True)
+        place = class_[members] * len(times) + rank[: len(members)]
+        order = np.lexsort((state.columns["shuffle"][members], place))
+        start = class_[events] * len(times)
+        first = np.searchsorted(place[order], start)
+        end = np.searchsorted(place[order], start + rank[len(members) :], side="right")
+        return cls(state, events, members[order], first, end)
+
+    @cached_property
+    def by_cluster(self) -> Ints:
+        """The positions in `known`, in order of cluster."""
+        return np.argsort(self.state.cluster[self.known], kind="stable")
+
+    def own(self, first: Ints) -> tuple[Ints, Ints]:
+        """Return the stretch of `by_cluster` that holds each event's cluster, from `first` on."""
+        cluster, size = self.state.cluster, len(self.known)
+        places = cluster[self.known[self.by_cluster]] * size + self.by_cluster
+        start = cluster[self.events] * size
+        return places.searchsorted(start + first), places.searchsorted(start + self.end)
+
+
+def pasts(season: Season, members: Ints, events: Ints) -> Iterator[Past]:
+    """Yield the past of the live events, and that of the imported ones.
+
+    A live event learns only from outcomes that the service held, so a late import changes nothing.
+    """
+    state = season.state
+    live = state.columns["live"][events]
+    for some, known_at in ((events[live], state.stored_at), (events[~live], state.known_at)):
+        if len(some):
+            yield Past.of(state, members, known_at, some, _until(season, some))
+
+
+def hindsight(state: State, members: Ints, events: Ints, by: Grouping) -> Past:
+    """Let events learn from all of their group, whenever it became known."""
+    return Past.of(state, members, state.known_at, events, np.full(len(events), NEVER), by)
+
+
+def _until(season: Season, events: Ints) -> Ints:
+    """Return the last moment at which an outcome could have helped to forecast each event."""
+    state, clock = season.state, season.clock
+    known_at = state.known_at[events]
+    # What came out together with an event's own outcome was of no help, unless no time is known.
+    until = np.minimum(state.cutoff[events], np.where(state.untimed[events], NEVER, known_at - 1))
+    live = state.columns["live"][events]
+    until = np.minimum(until, np.where(live, state.columns["open_until"][events], NEVER))
+    # Averaged over time, the stand-in is scored from the opening on.
+    return np.minimum(until, np.where(clock.averaged[events], clock.opens[events], NEVER))

@@ -1,0 +1,1 @@
+"""Step 7: the leaderboard, and the views of it."""

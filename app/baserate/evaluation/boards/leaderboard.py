@@ -1,0 +1,102 @@
+"""The last step: a score table as a leaderboard."""
+
+from collections.abc import Sequence
+from typing import Any, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+from baserate.errors import Invalid
+from baserate.evaluation.boards.notes import board_notes, row_notes
+from baserate.evaluation.boards.rule_columns import details
+from baserate.evaluation.ranking.ranks import places, rank_ranges, reference_of
+from baserate.evaluation.scores.cells import BoardColumns
+from baserate.evaluation.scores.table import ScoreTable, score_table
+from baserate.evaluation.selection.backdated import backdated
+from baserate.evaluation.selection.season import Season
+from baserate.evaluation.significance.verdicts import verdicts
+from baserate.model.fields import BUILT_IN
+from baserate.model.parameters import BoardParameters
+from baserate.model.results.board import Board, LeftOut, Row
+from baserate.scoring import cores
+from baserate.scoring.arrays import Ints
+
+
+def board_table(
+    season: Season, parameters: BoardParameters, also: Sequence[str] = ()
+) -> ScoreTable:
+    """Score the entrants that a board with these parameters shows, and `also` these."""
+    snapshot, reference = season.state.snapshot, parameters.reference
+    if reference and reference not in BUILT_IN and snapshot.entrant_key(reference) is None:
+        raise Invalid.at("reference", f"there is no entrant {reference!r}")
+    shown = [*parameters.include, *also, reference_of(snapshot.tournament, parameters)]
+    return score_table(season, parameters, shown)
+
+
+def board(season: Season, parameters: BoardParameters) -> Board:
+    table = board_table(season, parameters)
+    cells, snapshot = table.cells, season.state.snapshot
+    reference = reference_of(snapshot.tournament, parameters)
+    size = len(cells.event)
+    (comparison, changes), placed = cores.together(
+        lambda: verdicts(table, reference), lambda: places(table, parameters), size=size
+    )
+    (low, high, range_notes), own_fields = cores.together(
+        lambda: rank_ranges(table, placed, changes), lambda: details(table), size=size
+    )
+    names = [snapshot.entrants[key].name for key in table.keys.tolist()]
+    columns: BoardColumns = {
+        "entrant": np.array(table.names, dtype=object),
+        "name": np.array(names + [None] * (cells.rows - len(names)), dtype=object),
+        "benchmark": np.arange(cells.rows) >= len(table.keys),
+        "rank": _or_none(placed.rank),
+        "entrant_rank": _or_none(placed.entrant_rank),
+        "rank_low": _or_none(low),
+        "rank_high": _or_none(high),
+        "score": placed.score,
+        "mean": cells.mean,
+        "answered": cells.answered,
+        "participation": placed.participation,
+        "infinite": cells.infinite,
+        **comparison,
+        **own_fields,
+    }
+    columns["note"] = row_notes(table, placed, columns)
+    # A column's place in CSV never changes, so the newest come last.
+    columns |= {"proven": columns.pop("proven"), "backdated": _backdated(table)}
+    order = np.lexsort((np.array(table.names), placed.rank, placed.rank == 0))
+    values = [_plain(column[order]) for column in columns.values()]
+    rows = [dict(zip(columns, row, strict=True)) for row in zip(*values, strict=True)]
+    return Board(
+        tournament=snapshot.tournament.id,
+        revision=snapshot.tournament.revision,
+        rule=table.rule.name,
+        ranking=placed.ranking,
+        timing="time_averaged" if table.time_averaged else "last",
+        reference=placed.reference,
+        floor=parameters.floor,
+        interval_level=parameters.interval_level,
+        transform=parameters.transform,
+        events=len(cells.events),
+        left_out=cast(LeftOut, table.left_out),
+        total=len(rows),
+        rows=cast(list[Row], rows),
+        notes=[*table.notes, *range_notes, *board_notes(table, parameters, placed)],
+    )
+
+
+def _backdated(table: ScoreTable) -> Ints:
+    authors = table.state.history.entrant[backdated(table.season, table.cells.events)]
+    by_key = np.bincount(authors, minlength=table.keys.max(initial=0) + 1)
+    return np.pad(by_key[table.keys], (0, table.cells.rows - len(table.keys)))
+
+
+def _or_none(ranks: Ints) -> NDArray[Any]:
+    return np.where(ranks > 0, ranks, np.array(None))
+
+
+def _plain(column: NDArray[Any]) -> list[Any]:
+    if column.dtype == np.float64:
+        column = np.where(np.isnan(column), np.array(None), column)
+    values: list[Any] = column.tolist()
+    return values

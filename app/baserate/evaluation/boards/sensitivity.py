@@ -1,0 +1,43 @@
+"""Each entrant's rank under every rule that scores the same events."""
+
+import numpy as np
+
+from baserate.evaluation.boards.leaderboard import board_table
+from baserate.evaluation.ranking.ranks import places
+from baserate.evaluation.selection.season import Season
+from baserate.model.parameters import BoardParameters
+from baserate.model.results.board import RuleRanks, Sensitivity
+from baserate.scoring.rules import RULES
+
+
+def sensitivity(season: Season, parameters: BoardParameters) -> Sensitivity:
+    """Rank under the board's rule, and under every other that scores all the same events."""
+    own = board_table(season, parameters)
+    if not len(own.cells.events):
+        return Sensitivity([], [])
+    shapes = [
+        season.state.shapes[at] for at in np.unique(season.state.columns["shape"][own.cells.events])
+    ]
+    ranks: dict[str, dict[str, int]] = {}
+    for rule in [own.rule, *(rule for rule in RULES.values() if rule is not own.rule)]:
+        table = own
+        if rule is not own.rule:
+            fits = all(rule.fits(shape, own.options) for shape in shapes)
+            if rule.gamed_by or rule.name == "overall" or not fits:
+                continue
+            changes = {
+                "rule": rule.name,
+                "floor": parameters.floor if rule.name == "log" else None,
+                "interval_level": None,
+            }
+            table = board_table(season, parameters.model_copy(update=changes))
+        if np.array_equal(table.cells.events, own.cells.events):
+            placed = places(table, parameters).rank.tolist()
+            ranks[rule.name] = dict(zip(table.names, placed, strict=True))
+    first = ranks[own.rule.name]
+    names = sorted(first, key=lambda name: (first[name] == 0, first[name], name))
+    rows = [
+        RuleRanks(name, {rule: each.get(name) or None for rule, each in ranks.items()})
+        for name in names
+    ]
+    return Sensitivity(list(ranks), rows)

@@ -1,0 +1,1 @@
+"""Step 6: a binary score as miscalibration, discrimination and uncertainty."""

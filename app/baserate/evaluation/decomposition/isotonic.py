@@ -1,0 +1,152 @@
+"""Isotonic regression of outcomes on binary forecasts, for many entrants at once.
+
+Each entrant has a run `bounds[i]:bounds[i + 1]`. Sorted by forecast, with the events that happened
+first among equal forecasts, its outcomes fall into steps of the pattern 1…10…0. Isotonic regression
+never splits a step, so it runs on the steps, which are far fewer, and gathers them into pools.
+"""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import isotonic_regression
+
+from baserate.scoring.arrays import (
+    Floats,
+    Ints,
+    Rows,
+    opens_run,
+    ranges,
+    run_sums,
+    spliced,
+    starts_of,
+)
+
+
+class Pools(NamedTuple):
+    """Stretches of sorted forecasts, end to end, each of `size` forecasts.
+
+    `hits` and `misses` weigh the events that did and did not happen. `outranked` weighs the pairs
+    of a hit and a miss within the stretch where the hit had the higher forecast; a tie counts half.
+    """
+
+    size: Ints
+    hits: Floats
+    misses: Floats
+    outranked: Floats
+
+    @classmethod
+    def join(cls, parts: Sequence["Pools"]) -> "Pools":
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+    @property
+    def edges(self) -> Ints:
+        return np.append(0, np.cumsum(self.size))
+
+    def pick(self, rows: Rows) -> "Pools":
+        return Pools(self.size[rows], self.hits[rows], self.misses[rows], self.outranked[rows])
+
+    def gathered(self, groups: Ints) -> "Pools":
+        """Make one pool of each `groups[i]:groups[i + 1]`."""
+        before = np.append(0, np.cumsum(self.misses))
+        below = before[:-1] - np.repeat(before[groups[:-1]], np.diff(groups))
+        columns = self.hits, self.misses, self.outranked + self.hits * below
+        return Pools(np.diff(self.edges[groups]), *(run_sums(each, groups) for each in columns))
+
+
+def pooled(p: Floats, y: Floats, weight: Floats | None, bounds: Ints) -> tuple[Ints, Pools]:
+    """Return the forecasts as keys, sorted within each run, and their pools."""
+    keys = _keys(p, y)
+    if weight is None:
+        doubles = keys.view(np.float64)  # The same order again, and NumPy sorts these faster.
+        for start, end in pairwise(bounds.tolist()):
+            doubles[start:end].sort()
+    else:
+        order = np.zeros(len(keys), dtype=np.intp)
+        for start, end in pairwise(bounds.tolist()):
+            order[start:end] = start + keys[start:end].argsort()
+        keys, weight = keys.take(order), weight.take(order)
+    return keys, _fit(_steps(keys, weight, bounds), bounds)
+
+
+def grown(
+    keys: Ints, pools: Pools, p: Floats, y: Floats, run: Ints, bounds: Ints
+) -> tuple[Ints, Pools]:
+    """Return what `pooled` would, given its unweighted result before a few more forecasts came.
+
+    `run` is each new forecast's run, and `bounds` counts the new ones. Forecasts that were pooled
+    stay pooled whatever lies around them, so only a pool that gains a neighbour is taken apart.
+    """
+    new = _keys(p, y)
+    order = np.lexsort((new, run))
+    new, run = new[order], run[order]
+    old_bounds = bounds - np.searchsorted(run, np.arange(len(bounds)))
+    cuts = _bisect(keys, new, old_bounds[run], old_bounds[run + 1])
+    keys = spliced(keys, new, cuts)
+
+    edges = pools.edges
+    whole = np.searchsorted(cuts, edges[:-1]) == np.searchsorted(cuts, edges[1:], side="right")
+    kept, starts = pools.pick(whole), (edges + np.searchsorted(cuts, edges))[:-1][whole]
+    gaps = np.append(0, starts + kept.size)
+    loose = ranges(gaps, np.append(starts, len(keys)) - gaps)
+    steps = _steps(keys.take(loose), None, np.searchsorted(loose, np.append(gaps, bounds)))
+    order = np.argsort(np.append(starts, loose[starts_of(steps.size)]), kind="stable")
+    return keys, _fit(Pools.join([kept, steps]).pick(order), bounds)
+
+
+def _keys(p: Floats, y: Floats) -> Ints:
+    # Doubles from 0 to 1 sort as their bits do, and leave room for the outcome in the last bit.
+    keys = np.ascontiguousarray(p).view(np.uint64) << 1
+    keys |= y == 0
+    return keys
+
+
+def _steps(keys: Ints, weight: Floats | None, breaks: Ints) -> Pools:
+    """Cut sorted keys into steps, and also at `breaks`."""
+    missed = (keys.astype(np.uint8) & 1).view(bool)
+    opens = np.ones(len(keys) + 1, dtype=bool)
+    np.greater(missed[:-1], missed[1:], out=opens[1:-1])
+    opens[breaks] = True
+    edges = np.flatnonzero(opens)
+    starts, ends = edges[:-1], edges[1:]
+    # Within each step, the hits end and the misses begin at its turn.
+    turns = ends - np.diff(np.cumsum(missed, dtype=np.int32).take(ends - 1), prepend=0)
+
+    def mass(starts: Ints, ends: Ints) -> Floats:
+        if weight is None:
+            return (ends - starts).astype(np.float64)
+        return run_sums(weight, np.append(np.column_stack([starts, ends]), len(keys)))[::2]
+
+    # A step's hits lie below its misses, except for those that tie across the turn.
+    tied = np.flatnonzero(keys.take(turns - 1) + 1 == keys.take(turns, mode="clip"))
+    tied = tied[(starts[tied] < turns[tied]) & (turns[tied] < ends[tied])]
+    turn, key = turns[tied], keys[turns[tied]]
+    first, end = _bisect(keys, np.stack([key - 1, key + 1]), starts[tied], ends[tied])
+    outranked = np.zeros(len(turns))
+    outranked[tied] = mass(first, turn) * mass(turn, end) / 2
+    return Pools(ends - starts, mass(starts, turns), mass(turns, ends), outranked)
+
+
+def _fit(steps: Pools, bounds: Ints) -> Pools:
+    if not len(steps.size):
+        return steps
+    # Lifting each run above the one before keeps them apart in a single fit.
+    lift = np.repeat(2.0 * np.arange(len(bounds) - 1), np.diff(steps.edges.searchsorted(bounds)))
+    total = steps.hits + steps.misses
+    groups = isotonic_regression(steps.hits / total + lift, weights=total).blocks
+    pools = steps.gathered(groups)
+    # Rounding decides whether the fit joins pools of equal frequency. Joining them all makes the
+    # result the same to the last bit, however it was reached.
+    differs = opens_run(pools.hits / (pools.hits + pools.misses), lift[groups[:-1]])
+    return pools if differs.all() else pools.gathered(np.flatnonzero(np.append(differs, True)))
+
+
+def _bisect(keys: Ints, wanted: Ints, low: Ints, high: Ints) -> Ints:
+    """Find where each wanted key would go in its own sorted stretch `keys[low:high]`."""
+    low = np.broadcast_to(low, wanted.shape)
+    while (searching := low < high).any():
+        middle = (low + high) // 2
+        right = searching & (keys.take(middle, mode="clip") < wanted)
+        low, high = np.where(right, middle + 1, low), np.where(right, high, middle)
+    return low

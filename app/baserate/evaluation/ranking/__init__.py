@@ -1,0 +1,1 @@
+"""Step 5: one score and one rank for each entrant."""

@@ -1,0 +1,144 @@
+"""From cells to places: scores, ranks with ties, and the range of each rank."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from baserate.evaluation.clusters import Observations
+from baserate.evaluation.ranking.bootstrap import MAX_RESAMPLED_ENTRANTS, Lots, middle_ranks
+from baserate.evaluation.ranking.methods import Ranked, rank_scores
+from baserate.evaluation.scores.cells import Cells
+from baserate.evaluation.scores.table import ScoreTable
+from baserate.evaluation.significance.paired import MIN_OBSERVATIONS, TIE, UNSEEN
+from baserate.model.fields import BASE_RATE
+from baserate.model.parameters import BoardParameters, RankingName
+from baserate.model.tournament import Tournament
+from baserate.scoring import cores
+from baserate.scoring.arrays import Bools, Floats, Ints, ratio
+
+
+@dataclass(frozen=True)
+class Places:
+    """One entry for each row of a score table. A rank of 0 means unranked.
+
+    Rows that are `too_absent` fall short of `min_participation`, and those `too_thin` of what
+    `pairwise` asks without one.
+    """
+
+    ranking: RankingName
+    reference: str
+    ranked: Ranked
+    score: Floats
+    rank: Ints
+    entrant_rank: Ints
+    participation: Floats
+    too_absent: Bools
+    too_thin: Bools
+    scaled: bool
+
+
+def reference_of(tournament: Tournament, parameters: BoardParameters) -> str:
+    return parameters.reference or tournament.reference or BASE_RATE
+
+
+def places(table: ScoreTable, parameters: BoardParameters, cells: Cells | None = None) -> Places:
+    """Rank the table's rows, on all its cells or on some of them."""
+    cells, tournament = cells or table.cells, table.state.snapshot.tournament
+    ranking = parameters.ranking or tournament.ranking or "base_rate"
+    reference = reference_of(tournament, parameters)
+
+    is_entrant = np.arange(cells.rows) < len(table.keys)
+    participation = cells.answered / max(1, len(cells.events))
+    too_absent = is_entrant & (participation < (parameters.min_participation or 0) - TIE)
+    out = too_absent | (is_entrant & (cells.answered == 0))
+    ranked = rank_scores(ranking, cells, is_entrant & ~out)
+
+    score, scaled = ranked.score, False
+    if ranking == "pairwise" and reference in table.names:
+        divisor = score[table.names.index(reference)]
+        if scaled := bool(0 < divisor < np.inf):
+            score = score / divisor
+    if ranked.apart is not None:
+        score = np.where(ranked.apart, np.nan, score)
+    too_thin = np.zeros(cells.rows, dtype=bool)
+    if ranking == "pairwise" and parameters.min_participation is None:
+        too_thin = 2 * cells.answered < cells.answered[is_entrant].max(initial=0)
+    out |= np.isnan(score) | too_thin
+    # These two are differences, which round as the scores behind them do.
+    size = np.abs(score)
+    if ranking in ("peer", "adjusted"):
+        size = np.fmax(size, cells.mean * participation)
+    rank, entrant_rank = (
+        _ranks(score, size, cells.infinite, among) for among in (~out, ~out & is_entrant)
+    )
+    return Places(
+        ranking, reference, ranked, score, rank, entrant_rank, participation, too_absent, too_thin,
+        scaled,
+    )  # fmt: skip
+
+
+def rank_ranges(table: ScoreTable, placed: Places, changes: Cells) -> tuple[Ints, Ints, list[str]]:
+    """Return the middle 95% of each row's ranks under reweighting; 0 where there is none.
+
+    `changes` says how the table's cells would change under a surprise.
+    """
+    cells = table.cells
+    low, high = np.zeros((2, len(placed.rank)), dtype=np.int64)
+    if not table.observations:
+        return low, high, []
+    if table.observations < MIN_OBSERVATIONS:
+        return low, high, [f"Rank ranges and verdicts need {MIN_OBSERVATIONS} independent events."]
+    if len(low) > MAX_RESAMPLED_ENTRANTS:
+        return low, high, ["Rank ranges are left out: with this many entrants they take too long."]
+
+    moving = (placed.rank > 0) & np.isfinite(placed.score)
+    if moving.any() and len(placed.ranked.cells.event):
+        positions = _resampled(placed.ranked, changes, table.cluster)
+        low[moving], high[moving] = middle_ranks(positions[:, moving])
+    low = np.where(low > 0, np.minimum(low, placed.rank), placed.rank)
+    high = np.maximum(high, placed.rank)
+    if placed.ranking not in ("base_rate", "peer"):
+        # A score that rests on a few of the entrant's own events hardly moves under reweighting.
+        few = Observations.of(table.clusters_of(cells), cells.bounds).counts < MIN_OBSERVATIONS
+        low[few] = high[few] = 0
+    return low, high, []
+
+
+def _resampled(ranked: Ranked, changes: Cells, cluster: Ints) -> Floats:
+    """Return each row's position in each resample."""
+    cells = ranked.cells
+    lots = Lots.of(cluster, cells.event, cells.bounds)
+
+    def reweighted() -> Floats:
+        sums = lots.reweighted(ranked.terms)
+        if ranked.is_mean:
+            return ratio(sums, lots.reweighted(cells.weighted(np.ones(len(cells.event)))))
+        return sums if ranked.offset is None else sums + ranked.offset
+
+    def surprised() -> Floats:
+        """Give the gap between two rows the variance that the paired test allows for a surprise."""
+        same = len(changes.event) == len(cells.event)
+        own = lots if same else Lots.of(cluster, changes.event, changes.bounds)
+        shares = np.bincount(cluster, cells.weight / cells.weight.sum())
+        return own.shaken(ranked.moves(changes)) * float(np.sqrt(UNSEEN * (shares @ shares)))
+
+    positions: Floats = np.add(*cores.together(surprised, reweighted, size=len(cells.event)))
+    return positions
+
+
+def _ranks(score: Floats, size: Floats, infinite: Ints, among: Bools) -> Ints:
+    rows = np.flatnonzero(among)
+    rows = rows[np.lexsort((infinite[rows], score[rows]))]
+    before, after = rows[:-1], rows[1:]
+    with np.errstate(invalid="ignore"):
+        close = score[after] - score[before] <= TIE * np.maximum(size[after], size[before])
+    tied = np.where(
+        np.isinf(score[after]),
+        np.isinf(score[before]) & (infinite[after] == infinite[before]),
+        close,
+    )
+    place = np.arange(1, len(rows) + 1)
+    place[1:][tied] = 0
+    rank = np.zeros(len(score), dtype=np.int64)
+    rank[rows] = np.maximum.accumulate(place)
+    return rank

@@ -1,0 +1,1 @@
+"""Step 7: the reports on one entrant, or on two."""

@@ -1,0 +1,112 @@
+"""Is one forecaster really better than another? Diebold and Mariano's test, on shared events."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from baserate.errors import Invalid
+from baserate.evaluation.reports.evidence import timing_notes, too_few_note
+from baserate.evaluation.reports.murphy_diagram import murphy_diagram
+from baserate.evaluation.scores.record import Record
+from baserate.evaluation.scores.rule_choice import some
+from baserate.evaluation.scores.table import ScoreTable
+from baserate.evaluation.significance.matchups import Meetings, Reference
+from baserate.evaluation.significance.paired import MIN_OBSERVATIONS, paired_test
+from baserate.evaluation.significance.surprises import Surprises
+from baserate.evaluation.significance.verdicts import upheld
+from baserate.model.fields import defined
+from baserate.model.results.reports import Comparison, Winner
+from baserate.scoring.arrays import Ints, closes_run, opens_run
+
+
+def comparison(table: ScoreTable, name_a: str, name_b: str, *, lags: int = 0) -> Comparison:
+    """Compare two entrants.
+
+    `lags` is how many observations apart, in order of cut-off, differences may be correlated.
+    """
+    met = meetings(table, name_a, name_b)
+    if met is None or not len(met.theirs):
+        return Comparison(table.rule.name, 0, 0, lags, notes=["The two share no scored event."])
+    cells = met.cells
+    with np.errstate(invalid="ignore"):
+        differences = cells.score - met.theirs
+    lead = paired_test(
+        differences,
+        met.swing,
+        cells.bounds,
+        size=cells.means(met.theirs),
+        weight=cells.cell_weight,
+        cluster=_in_time(table, cells.event) if lags else table.clusters_of(cells),
+        lags=lags,
+    )
+    observations = int(lead.observations[0])
+    a, b = (_on(table.record(name), cells.event) for name in (name_a, name_b))
+    diagram = murphy_diagram(a, b)
+    notes = diagram.notes + timing_notes(a, "the Murphy diagram and dominates use")
+    if not np.isfinite(lead.mean[0]):
+        notes.append("An infinite score has no standard error: use another rule, or floor=.")
+    if lead.tapered:
+        notes.append("The lags gave no positive variance, so they have Bartlett's weights.")
+    found = Comparison(
+        a.rule.name,
+        len(a),
+        observations,
+        lags,
+        mean_a=defined(cells.mean[0]),
+        mean_b=defined(cells.means(met.theirs)[0]),
+        difference=defined(lead.mean[0]),
+        se=defined(lead.se[0]),
+        dominates=diagram.dominates,
+        murphy_diagram=diagram.points,
+        notes=notes,
+    )
+    if not lead.enough[0]:
+        notes.append(too_few_note("A verdict", max(MIN_OBSERVATIONS, 2 * lags + 2), observations))
+        return found
+    verdicts: tuple[Winner, ...] = ("undecided", "b", "a")
+    rows = np.array([[table.names.index(name)] for name in (name_a, name_b)])
+    winner, loser = rows if lead.sign[0] < 0 else rows[::-1]
+    return replace(
+        found,
+        low=defined(lead.low[0]),
+        high=defined(lead.high[0]),
+        p_value=defined(lead.p_value[0]),
+        verdict=verdicts[lead.sign[0]],
+        proven=bool(lead.proven[0] and upheld(table, winner, loser)[0]),
+    )
+
+
+def meetings(table: ScoreTable, a: str, b: str) -> Meetings | None:
+    """Set a's row beside b's, if it has one."""
+    if a not in table.names:
+        return None
+    surprises, row = Surprises(table), table.names.index(a)
+    rises = surprises.of(*table.spans_of(row, row + 1))
+    return Reference(table, surprises, b).meets(row, row + 1, rises)
+
+
+def _on(record: Record, events: Ints) -> Record:
+    """Return the part of a record that is on these events, in their order."""
+    return record[np.intersect1d(record.pairs.event, events, return_indices=True)[1]]
+
+
+def _in_time(table: ScoreTable, events: Ints) -> Ints:
+    """Number events' clusters by their first and last cut-offs, or refuse if two have the same."""
+    _, cluster = np.unique(table.cluster[events], return_inverse=True)
+    order = np.lexsort((table.state.cutoff[events], cluster))
+    observation, event = cluster[order], events[order]
+    first, last = event[opens_run(observation)], event[closes_run(observation)]
+    times = table.state.cutoff[first], table.state.cutoff[last]
+    in_time = np.lexsort(times[::-1])
+    if not (apart := opens_run(*(each[in_time] for each in times))).all():
+        at = in_time[apart.argmin()]
+        tied = np.isin(
+            observation, np.flatnonzero((times[0] == times[0][at]) & (times[1] == times[1][at]))
+        )
+        ids = [table.state.snapshot.events[key].id for key in event[tied].tolist()]
+        raise Invalid.at(
+            "lags",
+            f"needs the events' order, which their cut-offs do not tell for {some(ids)}. Give each "
+            "event its closes_at, and make those that close together a cluster",
+        )
+    return np.argsort(in_time)[cluster]

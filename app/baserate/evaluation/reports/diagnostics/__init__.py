@@ -1,0 +1,1 @@
+"""Whether an entrant lacks information, or only mislabels it."""

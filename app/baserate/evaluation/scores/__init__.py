@@ -1,0 +1,1 @@
+"""Step 3: each entrant's score on each event."""

@@ -1,0 +1,133 @@
+"""Which rule scores a board, which events it fits, and the notes on what it cannot score."""
+
+from collections.abc import Collection
+from heapq import nsmallest
+from typing import NamedTuple
+
+import numpy as np
+
+from baserate.errors import Invalid
+from baserate.evaluation.selection.season import Season
+from baserate.evaluation.selection.state import State
+from baserate.evaluation.selection.timing import Spans
+from baserate.model.default_rule import default_rule
+from baserate.model.parameters import Scope
+from baserate.model.times import NEVER
+from baserate.scoring.arrays import Bools, Floats
+from baserate.scoring.rules import RULES, Options, Rule
+
+MOST_NAMED = 5
+NOTHING_TO_AVERAGE = (
+    "no event here can be averaged over time, which needs a closes_at, and an opens_at or a "
+    "made_at before it. Give those, or use timing=last"
+)
+
+
+class Choice(NamedTuple):
+    """`members` marks the events that make up the classes, and `covered` those on the board."""
+
+    rule: Rule
+    options: Options
+    members: Bools
+    covered: Bools
+    notes: list[str]
+
+
+def choose(season: Season, scope: Scope, chosen: Bools) -> Choice:
+    """Settle the rule, and which of the chosen events it scores."""
+    state, members = season.state, season.forecast
+    options = Options(scope.floor, scope.interval_level)
+    covered = chosen & members & (state.kind == scope.kind) if scope.kind else chosen & members
+    rule = _rule(state, scope, covered, options)
+    covered &= _fitting(state, rule, options)
+    hidden, numeric = state.marked(state.hidden), state.kind == "numeric"
+    notes = _events_note(state, hidden, "they have been reopened or annulled, and are secret again")
+    if scope.transform == "log1p":
+        members = members & ~(numeric & (state.outcome < 0))
+        notes += _events_note(state, covered & ~members, "a negative outcome has no log1p")
+        covered &= members
+    if rule.name == "overall":
+        unscaled = covered & numeric & np.isnan(state.columns["scale"])
+        notes += _events_note(state, unscaled, "overall needs a numeric event's scale")
+        covered &= ~unscaled
+    # A part of a tournament that averages others is scored as `last`, unless the request insists.
+    averaged = season.clock.averaged[covered if scope.timing else members]
+    if season.timing == "time_averaged" and covered.any() and not averaged.any():
+        raise Invalid.at("timing", NOTHING_TO_AVERAGE)
+    # `overall` has one scale, whichever kinds a board happens to hold.
+    kinds = rule.kinds if rule.name == "overall" else state.kinds_of(covered)
+    return Choice(rule, options.among(kinds), members, covered, notes)
+
+
+def caveats(season: Season, scope: Scope, covered: Bools) -> list[str]:
+    closes_at, notes = season.state.columns["closes_at"], []
+    early = (season.state.cutoff < closes_at) & (closes_at != NEVER)
+    if season.timing == "last" and (covered & early).any():
+        notes.append("Some events resolved before their close, where timing=last rewards a lie.")
+    if season.timing == "time_averaged" and (count := (covered & ~season.clock.averaged).sum()):
+        notes.append(
+            f"Events scored by their last forecasts, for want of a closes_at or of any time before "
+            f"it: {count:,}."
+        )
+    if scope.floor is not None and covered.any():
+        notes.append(f"Probabilities below the floor of {scope.floor:g} are scored as the floor.")
+    return notes
+
+
+def _rule(state: State, scope: Scope, events: Bools, options: Options) -> Rule:
+    """Return the rule that was asked for, or a default that can score some of these events."""
+    tournament = state.snapshot.tournament
+    rule = RULES[scope.rule or tournament.rule or tournament.first_rule or "brier"]
+    if not scope.rule and events.any() and not (events & _fitting(state, rule, options)).any():
+        key, history = int(events.argmax()), state.history
+        rows = np.flatnonzero((history.event == key) & history.forecasts.present)
+        form = history.forecasts.form[rows[history.received_at[rows].argmin()]]
+        rule = RULES[default_rule(state.snapshot.events[key], form)]
+    for name, value, applies in (
+        ("floor", scope.floor, rule.name == "log"),
+        ("interval_level", scope.interval_level, rule.name == "interval"),
+        ("transform", scope.transform, "numeric" in rule.kinds),
+    ):
+        if value is not None and not applies and events.any():
+            raise Invalid.at(name, f"has no meaning under the rule {rule.name}")
+    return rule
+
+
+def _fitting(state: State, rule: Rule, options: Options) -> Bools:
+    fits: Bools = np.take(
+        [rule.fits(each, options) for each in state.shapes], state.columns["shape"]
+    )
+    return fits
+
+
+def factors(state: State, covered: Bools, rule: Rule) -> Floats | None:
+    """Return what each event's score is multiplied by, under a rule that scales them."""
+    if rule.name != "overall":
+        return None
+    return 1 / np.where(covered & (state.kind == "numeric"), state.columns["scale"], 1.0)
+
+
+def _events_note(state: State, events: Bools, cause: str) -> list[str]:
+    ids = [state.snapshot.events[key].id for key in np.flatnonzero(events).tolist()]
+    return [f"Events left out, since {cause}: {some(ids)}."] if ids else []
+
+
+def unscored_note(state: State, spans: Spans, rule: Rule, log1p: bool) -> str:
+    entrants, events = state.snapshot.entrants, state.snapshot.events
+    # Only the first few entrants' forecasts can be among those named.
+    few = nsmallest(MOST_NAMED, np.unique(spans.entrant).tolist(), lambda key: entrants[key].id)
+    theirs = spans.where(np.isin(spans.entrant, few))
+    pairs = zip(theirs.entrant.tolist(), theirs.event.tolist(), strict=True)
+    named = [f"{entrants[entrant].id} on {events[event].id}" for entrant, event in pairs]
+    scale = "; under log1p, no negative value, and a distribution only at levels" if log1p else ""
+    return (
+        f"Forecasts counted as skipped, since {rule.name} needs {rule.needs}{scale}: "
+        f"{some(named, len(spans.event))}."
+    )
+
+
+def some(names: Collection[str], count: int = 0) -> str:
+    """List the first few names in alphabetical order, and count the rest."""
+    first = nsmallest(MOST_NAMED, names)
+    more = (count or len(names)) - len(first)
+    return ", ".join(first) + (f" and {more:,} more" if more else "")

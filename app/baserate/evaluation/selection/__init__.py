@@ -1,0 +1,1 @@
+"""Step 1: which forecasts count, and for how long."""

@@ -1,0 +1,1 @@
+"""Step 4: whether a difference between two entrants is real."""

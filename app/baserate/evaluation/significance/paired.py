@@ -1,0 +1,136 @@
+"""The one test of whether a mean difference is real. Boards, comparisons and repairs all use it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import stdtr, stdtrit
+
+from baserate.evaluation.clusters import Observations
+from baserate.scoring.arrays import Bools, Floats, Ints, ratio, run_sums
+
+MIN_OBSERVATIONS = 10
+# Scores closer than this, relative to their size, differ only by rounding, and tie.
+TIE = 1e-12
+# By the rule of three, what has not been seen in n observations may still have a chance of 3/n.
+UNSEEN = 3
+# The variance of the e-value's prior on the mean, in units of one observation's variance.
+PRIOR = 0.05
+# An e-value reaches this by chance at most one time in twenty, however often it is looked at.
+PROOF = 20
+
+
+@dataclass(frozen=True)
+class Tested:
+    """One entry for each run of differences. NaN marks what is undefined.
+
+    `se` is the standard error of what was seen. The 95% interval `low` to `high`, and everything
+    after it, also allows for a surprise. `sign` is that of a mean whose interval leaves out 0, and
+    otherwise 0. `enough` says that there are enough observations for a verdict.
+    """
+
+    mean: Floats
+    se: Floats
+    low: Floats
+    high: Floats
+    p_value: Floats
+    observations: Ints
+    enough: Bools
+    sign: Ints
+    proven: Bools
+    tapered: bool
+
+
+def paired_test(
+    difference: Floats,
+    swing: Floats,
+    bounds: Ints,
+    *,
+    size: Floats | float,
+    weight: Floats | None = None,
+    cluster: Ints | None = None,
+    lags: int = 0,
+    rivals: int = 1,
+) -> Tested:
+    """Test whether the mean of each run `difference[bounds[i]:bounds[i + 1]]` differs from 0.
+
+    `swing` is how much each difference would change under another outcome, and `size` is about how
+    large the scores behind a run are. Differences with equal `cluster` are one observation. With
+    `lags`, there is one run, and its clusters are numbered in order of time. `proven` allows for
+    this many `rivals` that are tested side by side.
+
+    The test is that of Diebold and Mariano (1995), doi:10.1080/07350015.1995.10524599.
+    """
+    observed = Observations.of(cluster, bounds)
+    count = observed.counts
+
+    def weighted(values: Floats) -> Floats:
+        return values if weight is None else values * weight
+
+    total = np.diff(bounds).astype(np.float64) if weight is None else run_sums(weight, bounds)
+    with np.errstate(invalid="ignore", over="ignore", divide="ignore"):
+        mean = ratio(run_sums(weighted(difference), bounds), total)
+        residual = np.repeat(mean, np.diff(bounds))
+        residual -= difference
+        residual = observed.totals(weighted(residual))
+        inflation, tapered = _inflation(residual, lags)
+        # With no lags, the correction of Harvey, Leybourne and Newbold (1997) is n/(n − 1).
+        correction = count**2 / ((count - lags) * (count - lags - 1.0))
+        correction[count < 2 * lags + 2] = np.nan
+        se = observed.norms(residual) / total * np.sqrt(inflation * correction)
+
+        effective = count
+        if weight is not None or cluster is not None:
+            weights = observed.totals(weighted(np.ones(len(difference))))
+            effective = np.square(total / observed.norms(weights))
+        unseen = observed.norms(observed.totals(weighted(swing))) / total
+        spread = np.hypot(se, unseen * np.sqrt(UNSEEN / effective))
+
+        mean[np.isfinite(mean) & (np.abs(mean) <= TIE * size)] = 0
+        t = np.where((mean == 0) & ~np.isnan(se), 0, np.abs(mean) / spread)
+        freedom, inverse = np.unique(np.maximum(count - 1, 1), return_inverse=True)
+        margin = stdtrit(freedom, 0.975)[inverse] * spread
+        enough = count >= max(MIN_OBSERVATIONS, 2 * lags + 2)
+        decided = enough & (np.isinf(mean) | (np.abs(mean) > margin))
+        proven = np.isinf(mean) | (log_e_value(t, count) >= np.log(PROOF * rivals))
+        low, high = mean - margin, mean + margin
+    return Tested(
+        mean,
+        se,
+        low,
+        high,
+        2 * stdtr(freedom[inverse], -t),
+        count,
+        enough,
+        np.where(decided, np.sign(mean), 0).astype(np.int64),
+        decided & proven,
+        tapered,
+    )
+
+
+def log_e_value(t: Floats, count: Ints) -> Floats:
+    """Return the log of the evidence against a mean of 0, from Student's t on so many observations.
+
+    It is the normal mixture of Wang and Ramdas, "Anytime-valid t-tests and confidence sequences for
+    Gaussian means with unknown variance", arXiv:2310.03722.
+
+    >>> round(float(np.exp(log_e_value(np.array([3.0]), np.array([20])))[0]), 3)
+    4.077
+    """
+    growth, squared = 1 + PRIOR * count, np.square(np.minimum(t, 1e100)) / (count - 1)
+    evidence: Floats = count * (np.log1p(squared) - np.log1p(squared / growth)) - np.log(growth)
+    return evidence / 2
+
+
+def _inflation(totals: Floats, lags: int) -> tuple[float, bool]:
+    """Return how much their lags multiply the variance of a sum of centred totals.
+
+    Also say whether the lags had to be tapered, with Bartlett's weights, to keep it positive.
+    """
+    if not lags or len(totals) < 2 * lags + 2 or not 0 < np.abs(totals).max() < np.inf:
+        return 1.0, False
+    totals = totals / np.abs(totals).max()
+    lag = np.arange(1, lags + 1)
+    correlations = np.array([totals[apart:] @ totals[:-apart] for apart in lag]) / (totals @ totals)
+    if (whole := 1 + 2 * correlations.sum()) > TIE:
+        return float(whole), False
+    return float(1 + 2 * correlations @ (1 - lag / (lags + 1))), True

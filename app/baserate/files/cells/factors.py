@@ -1,0 +1,109 @@
+"""Columns as small integers, so that work is done once for each distinct value."""
+
+from dataclasses import dataclass
+from unicodedata import normalize
+
+import numpy as np
+import polars as pl
+
+from baserate.scoring.arrays import Bools, Ints, opens_run
+
+
+@dataclass(frozen=True)
+class Coded:
+    """Row i holds `texts[codes[i]]`. Texts are distinct and trimmed; a blank is empty."""
+
+    codes: Ints
+    texts: pl.Series
+
+    def __getitem__(self, row: int) -> str:
+        text: str = self.texts[int(self.codes[row])]
+        return text
+
+    def rows_where(self, chosen: Bools) -> Ints:
+        """Return the rows that hold one of the chosen texts."""
+        return np.flatnonzero(chosen[self.codes] if chosen.any() else [])
+
+
+def number_keys(keys: Ints) -> tuple[Ints, Ints]:
+    """Number non-negative keys in order of first mention. Also return each one's first row.
+
+    >>> [part.tolist() for part in number_keys(np.array([7, 7, 2, 7, 5]))]
+    [[0, 0, 1, 0, 2], [0, 2, 4]]
+    """
+    rows = len(keys)
+    if not rows:
+        return keys, keys
+    if np.count_nonzero(opens := opens_run(keys)) * 4 < rows:
+        heads = np.flatnonzero(opens)
+        codes, first = number_keys(keys[heads])
+        return np.repeat(codes, np.diff(heads, append=rows)), heads[first]
+    if keys.max() > 2 * rows + 1024:
+        keys = np.unique(keys, return_inverse=True)[1]
+    first = np.full(int(keys.max()) + 1, rows, dtype=np.int32)
+    np.minimum.at(first, keys, np.arange(rows, dtype=np.int32))
+    present = np.flatnonzero(first < rows)
+    present = present[np.argsort(first[present], kind="stable")]
+    numbers = np.zeros(len(first), dtype=np.int32)
+    numbers[present] = np.arange(len(present))
+    return numbers[keys], first[present]
+
+
+def number_tuples(*columns: Ints) -> tuple[Ints, Ints]:
+    """Do as `number_keys` for the combinations of several columns of codes."""
+    rows = len(columns[0])
+    if rows and np.count_nonzero(opens := opens_run(*columns)) * 4 < rows:
+        heads = np.flatnonzero(opens)
+        codes, first = number_tuples(*(column[heads] for column in columns))
+        return np.repeat(codes, np.diff(heads, append=rows)), heads[first]
+    keys = columns[0]
+    for column in columns[1:]:
+        if keys.max(initial=0) >= 2**31:
+            keys = number_keys(keys)[0]
+        keys = keys.astype(np.int64) * (int(column.max(initial=0)) + 1)
+        keys += column
+    return number_keys(keys)
+
+
+def first_alike(frame: pl.DataFrame, columns: list[str]) -> Ints:
+    """Return, for each row, the first that agrees with it in these columns."""
+    first = frame.with_row_index("row number").select(pl.first("row number").over(columns))
+    return first.to_series().to_numpy()
+
+
+def as_read(text: str) -> str:
+    """Spell one text as `code` spells a column's: trimmed, with its accents composed."""
+    return normalize("NFC", text.strip())
+
+
+def code(cells: pl.Series) -> Coded:
+    """Code a column of any type by its text."""
+    codes, first = number_keys(_keys(cells))
+    spellings = _as_text(cells.gather(first)).fill_null("")
+    texts = spellings.str.strip_chars().str.normalize("NFC")
+    if (texts == spellings).all() and not cells.has_nulls():
+        return Coded(codes, texts)
+    merged, first = number_keys(_keys(texts))
+    return Coded(merged[codes], texts.gather(first))
+
+
+def _keys(cells: pl.Series) -> Ints:
+    if cells.dtype in (pl.String, pl.Null):
+        # Unlike a plain cast, this one uses every core.
+        coded = cells.to_frame().lazy().cast(pl.Categorical(pl.Categories.random()))
+        cells = coded.collect(engine="streaming").to_series()
+    if isinstance(cells.dtype, pl.Categorical | pl.Enum):
+        return (cells.to_physical().cast(pl.Int32) + 1).fill_null(0).to_numpy()
+    cells = cells.to_physical()
+    cells = cells.cast(pl.Int8) if cells.dtype == pl.Boolean else cells
+    return cells.unique().sort().search_sorted(cells).to_numpy()
+
+
+def _as_text(cells: pl.Series) -> pl.Series:
+    """Write typed values as a CSV file would have them: 4 for 4.0, a bare date for midnight."""
+    texts = cells.cast(pl.String)
+    if cells.dtype.is_float():
+        return texts.str.strip_suffix(".0")
+    if cells.dtype == pl.Datetime:
+        return texts.str.replace(r"\.0+($|[+-])", "$1").str.strip_suffix(" 00:00:00")
+    return texts

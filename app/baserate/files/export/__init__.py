@@ -1,0 +1,1 @@
+"""A whole tournament as one zip file, written and read."""

@@ -1,0 +1,107 @@
+"""An export as a zip archive of JSON and Parquet."""
+
+import io
+import zipfile
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from baserate.errors import Invalid
+from baserate.files.export.forecasts import read_forecasts
+from baserate.files.formats.zipped import unzip
+from baserate.files.limits import check_limit, too_large
+from baserate.model import export
+from baserate.model.export import (
+    ENTRANTS,
+    EVENTS,
+    FORECASTS,
+    MANIFEST,
+    RESOLUTIONS,
+    STANDINGS,
+    Archive,
+)
+from baserate.model.fields import problems_in
+from baserate.model.json_text import parse_json
+from baserate.model.limits import LIMITS
+from baserate.model.output import as_json
+from baserate.model.wording import quoted
+
+M = TypeVar("M", bound=BaseModel)
+
+MEMBERS = (MANIFEST, ENTRANTS, EVENTS, FORECASTS, RESOLUTIONS, STANDINGS)
+
+
+def write_archive(
+    tournament: Mapping[str, Any], forecasts: bytes, entries: Mapping[str, Iterable[object]]
+) -> bytes:
+    """Pack an export. `entries` has the lines of each JSON Lines member."""
+    manifest = {"format": export.FORMAT, "version": export.VERSION, "tournament": tournament}
+    members = {MANIFEST: as_json(manifest) + b"\n", FORECASTS: forecasts}
+    members |= {name: b"".join(as_json(e) + b"\n" for e in each) for name, each in entries.items()}
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w") as packed:
+        for name in MEMBERS:
+            # Members carry no date, so that an unchanged tournament exports as the same bytes.
+            member = zipfile.ZipInfo(name)
+            member.external_attr = 0o644 << 16
+            method = zipfile.ZIP_STORED if name == FORECASTS else zipfile.ZIP_DEFLATED
+            packed.writestr(member, members[name], method, compresslevel=1)
+    return file.getvalue()
+
+
+def read_archive(data: bytes) -> Archive:
+    check_limit("file_bytes", len(data))
+    members = unzip(data)
+    if MANIFEST not in members:
+        raise Invalid(f"the file is no export: it has no {MANIFEST} at its top level")
+    manifest = _manifest(members[MANIFEST])
+    for name in sorted(members.keys() ^ set(MEMBERS)):
+        cause = "is missing" if name in MEMBERS else "is no part of an export"
+        raise Invalid(f"the member {quoted(name)} {cause}")
+    return Archive(
+        manifest.version,
+        manifest.tournament,
+        _entries(members, ENTRANTS, export.EntrantEntry),
+        _entries(members, EVENTS, export.EventEntry),
+        *read_forecasts(members[FORECASTS]),
+        _entries(members, RESOLUTIONS, export.ResolutionEntry),
+        _entries(members, STANDINGS, export.StandingsEntry),
+    )
+
+
+def _manifest(text: bytes) -> export.Manifest:
+    document = _parsed(text, MANIFEST)
+    if not isinstance(document, dict) or document.get("format") != export.FORMAT:
+        raise Invalid.at(f"{MANIFEST}/format", f"must be {export.FORMAT!r}")
+    if document.get("version") not in range(1, export.VERSION + 1):
+        cause = f"this baserate reads versions 1 to {export.VERSION}; upgrade it for a later one"
+        raise Invalid.at(f"{MANIFEST}/version", cause)
+    return _validated(document, export.Manifest, MANIFEST)
+
+
+def _entries(members: Mapping[str, bytes], name: str, model: type[M]) -> list[M]:
+    check_limit("rows", members[name].count(b"\n"))
+    entries = []
+    for at, line in enumerate(io.BytesIO(members[name])):
+        place = export.place_in(name, at)
+        entries.append(_validated(_parsed(line, place), model, place))
+    return entries
+
+
+def _parsed(text: bytes, place: str) -> Any:
+    if len(text) > LIMITS.body_bytes:
+        raise too_large("body_bytes", f"bytes in one JSON document, at {place}")
+    try:
+        return parse_json(text, "the entry")
+    except Invalid as refusal:
+        inner = refusal.problems[0]
+        pointer = inner.location if inner.location.startswith("/") else ""
+        raise Invalid.at(place + pointer, inner.message) from None
+
+
+def _validated(document: Any, model: type[M], place: str) -> M:
+    try:
+        return model.model_validate(document)
+    except ValidationError as error:
+        raise Invalid.of(problems_in(error, place)) from None

@@ -1,0 +1,78 @@
+"""JSON Lines: an object on each line."""
+
+import json
+from collections.abc import Collection
+
+import numpy as np
+import polars as pl
+
+from baserate.errors import Invalid
+from baserate.files.limits import check_limit, check_table
+from baserate.files.table import Places, Table, plain
+from baserate.model.json_text import parse_json
+
+KEY = r'"(?:[^"\\]|\\.)*"\s*:'
+# polars recurses into nested values, and a deep enough one would overflow its stack.
+MAX_BRACKETS = 200
+
+
+def read_json_lines(text: bytes, wanted: Collection[str]) -> Table:
+    """Read UTF-8 text whose lines all end in a line feed. Every value becomes text."""
+    check_limit("rows", text.count(b"\n"))
+    lines = pl.read_lines(text).to_series().str.strip_chars()
+    filled = ((lines != "") & ~lines.str.contains("^(#|//|```)")).to_numpy()
+    lines = lines.filter(filled).str.strip_suffix(",")
+    places = Places([], "line", np.flatnonzero(filled) + 1)
+
+    keys = lines.str.extract_all(KEY)
+    spellings = keys.explode().drop_nulls().unique(maintain_order=True)
+    check_table(0, len(spellings))
+    names = list(dict.fromkeys(name for key in spellings if (name := _name(key)) is not None))
+    used = [name for name in names if plain(name) in wanted]
+    check_table(len(lines), len(used))
+
+    doubtful = (
+        (keys.list.n_unique() != keys.list.len())
+        | (lines.str.count_matches(r"[\[{]") > 1)
+        | ~(lines.str.starts_with("{") & lines.str.ends_with("}"))
+    )
+    _check_lines(lines, doubtful, places)
+    try:
+        schema = dict.fromkeys(used or [""], pl.String)
+        frame = pl.read_ndjson(lines.str.join("\n").item().encode(), schema=schema)
+    except pl.exceptions.PolarsError:
+        _check_lines(lines, ~doubtful, places)
+        raise
+    if frame.height != len(lines):
+        raise Invalid("the file must hold one JSON object on each line")
+    return Table(Places(names, "line", places.numbers), len(lines), lambda i: frame[names[i]])
+
+
+def _name(key: str) -> str | None:
+    try:
+        name: str = json.loads(key[:-1])
+        name.encode()
+    except ValueError:
+        return None
+    return name
+
+
+def _check_lines(lines: pl.Series, chosen: pl.Series, places: Places) -> None:
+    """Refuse the first of the chosen lines that is at fault. polars would not say which it is."""
+    for row, line in zip(chosen.arg_true(), lines.filter(chosen), strict=True):
+        if fault := _fault(line):
+            raise Invalid.at(places.row(row), fault)
+
+
+def _fault(line: str) -> str | None:
+    if line.count("[") + line.count("{") > MAX_BRACKETS:
+        return f"has more than {MAX_BRACKETS} brackets; a row should be one flat JSON object"
+    try:
+        value = parse_json(line.encode(), "the line")
+        json.dumps(value, allow_nan=False)
+    except Invalid as refusal:
+        problem = refusal.problems[0]
+        return refusal.detail if problem.location.startswith("/") else problem.message
+    except ValueError:
+        return "holds NaN or an infinity, which is not JSON; a blank is null"
+    return None if isinstance(value, dict) else "is not a JSON object, as JSON Lines needs"

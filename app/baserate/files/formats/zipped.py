@@ -1,0 +1,30 @@
+"""The members of a zip archive, which a workbook and an export both are."""
+
+import io
+import zipfile
+import zlib
+
+from baserate.errors import Invalid
+from baserate.files.limits import check_limit
+from baserate.model.wording import quoted
+
+_DAMAGE = zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError, OverflowError
+
+
+def unzip(data: bytes) -> dict[str, bytes]:
+    members: dict[str, bytes] = {}
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as packed:
+            check_limit("unpacked_bytes", sum(member.file_size for member in packed.infolist()))
+            for member in packed.infolist():
+                name = member.filename
+                if name in members:
+                    raise Invalid(f"the member {quoted(name)} is there twice")
+                if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+                    raise Invalid(f"the member {quoted(name)} must be stored or deflated")
+                with packed.open(member) as part:
+                    # With a size given, no more is unpacked than was declared.
+                    members[name] = part.read(member.file_size + 1)
+    except _DAMAGE:
+        raise Invalid("the file is no zip archive, or is damaged or cut short") from None
+    return members

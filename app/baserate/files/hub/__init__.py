@@ -1,0 +1,1 @@
+"""From a hubverse folder to one table that an import reads."""

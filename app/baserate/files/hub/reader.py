@@ -1,0 +1,242 @@
+"""A hubverse folder as one file for an import, with the way back to the hub's own lines."""
+
+import io
+import re
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import partial
+from typing import get_args
+
+import polars as pl
+
+from baserate.errors import MAX_LISTED, Invalid, Problem
+from baserate.files.cells.factors import first_alike, number_keys
+from baserate.files.hub.config import TASKS, Config
+from baserate.files.hub.filters import Choice
+from baserate.files.hub.folder import MODEL, TYPE, Folder
+from baserate.files.hub.layout import lay_out
+from baserate.files.hub.model import Model, read_model
+from baserate.files.hub.tables import FILE, LINE
+from baserate.files.hub.truth import EVENT, OUTCOME, TARGET_DATA, Truth, join_truth, read_truth
+from baserate.model.hub_options import HubOptions, OutputType
+from baserate.model.import_options import ImportOptions
+from baserate.model.wording import counted, listed
+
+POINT_RULES = {"mean": "squared_error", "median": "absolute_error"}
+# Only so many models' files are in memory at once.
+READERS = 2
+
+_PLACE = re.compile(r'\brow (\d+)(, columns? "\w+"(?:, "\w+")*)?')
+
+
+@dataclass(frozen=True)
+class Hub:
+    """`data` is Parquet, to be imported with `options`.
+
+    For each of its rows, `origin` has the EVENT, and the FILE and LINE where the forecast starts.
+    """
+
+    data: bytes
+    options: ImportOptions
+    notes: list[str]
+    skipped: list[Problem]
+    folder: Folder
+    origin: pl.DataFrame
+    truth: Truth | None
+    outcomes: pl.DataFrame
+
+    def relocate(self, message: str) -> str:
+        """Reword the rows of `data` that a message names as the hub's files and lines."""
+
+        def place(found: re.Match[str]) -> str:
+            if not 0 < int(found[1]) <= len(self.origin):
+                return found[0]
+            row = self.origin.row(int(found[1]) - 1, named=True)
+            if self.truth and "outcome" in (found[2] or ""):
+                return self.truth.place(self.outcomes.row(row[EVENT], named=True))
+            return self.folder.place(row)
+
+        return _PLACE.sub(place, message)
+
+    def reworded(self, notes: list[str]) -> list[str]:
+        """Return the hub's notes and an import's, less that on the gaps which a wide table has."""
+        return self.notes + [self.relocate(note) for note in notes if "blank forecast" not in note]
+
+
+@dataclass(frozen=True)
+class Read:
+    """Every model's forecasts of one output type, and an account of the rest."""
+
+    output_type: str
+    models: list[Model]
+    notes: list[str]
+    skipped: list[Problem]
+
+    @property
+    def items(self) -> set[str]:
+        return {item for model in self.models for item in model.items}
+
+
+def read_hub(folder: Folder, options: HubOptions, advance: Callable[[int], None]) -> Hub:
+    """Read the chosen forecasts and their outcomes. `advance` is told how many files were read."""
+    truth = read_truth(folder.root, options.truth)
+    read = _read(folder, options, options.output_type or "quantile", advance)
+    output_type, target_id = read.output_type, folder.config.target_id
+    forecasts = pl.concat(model.forecasts for model in read.models)
+    task_ids = [id for id in folder.task_ids if id in folder.required or forecasts[id].count()]
+    event, first = number_keys(first_alike(forecasts, task_ids))
+    events = forecasts[task_ids][first]
+
+    targets = sorted(set(events[target_id].drop_nulls())) if target_id in events else []
+    what = counted(len(forecasts), f"{output_type} forecast")
+    who = counted(sum(len(model.sizes) > 0 for model in read.models), "model")
+    notes = [f"Read {what} by {who}{f' for {listed(targets, 8)}' if targets else ''}.", *read.notes]
+    if len(targets) > 1:
+        notes.append(f"One board mixes all targets: choose one with tag={target_id}:NAME.")
+    if rule := POINT_RULES.get(output_type):
+        notes.append(f"The rule that rewards an honest {output_type} is rule={rule}.")
+    categories = _categories(folder.config, read, targets, options, notes)
+    outcomes = _outcomes(truth, events, target_id, read, notes)
+
+    laid = lay_out(read.models, output_type)
+    origin = forecasts[[FILE, LINE]].hstack([pl.Series(EVENT, event)])[laid.forecast]
+    described, naming = _describe(folder, events, output_type)
+    described = described.with_columns(
+        outcome=outcomes[OUTCOME].cast(pl.String).cast(pl.Categorical)
+    )
+    entrant = forecasts[MODEL].cast(pl.Categorical).gather(laid.forecast).alias("entrant")
+    data = io.BytesIO()
+    table = laid.columns.hstack([entrant, *described[origin[EVENT]]])
+    table.write_parquet(data, compression="lz4", statistics=False)
+    passed = options.model_dump(include={"reason", "on_error", "dry_run"}, exclude_unset=True)
+    ordered = {"categories": categories} if categories else {}
+    import_options = ImportOptions.model_validate(laid.options | naming | ordered | passed)
+    return Hub(
+        data.getvalue(), import_options, notes, read.skipped, folder, origin, truth, outcomes
+    )
+
+
+def _read(
+    folder: Folder, options: HubOptions, output_type: str, advance: Callable[[int], None]
+) -> Read:
+    """Read this output type or, if none was asked for and it is absent, the first that is there."""
+    choice, models = Choice(folder, options, output_type), list[Model]()
+    read = partial(read_model, folder, choice=choice, skip=options.on_error == "skip")
+    with ThreadPoolExecutor(READERS) as pool:
+        for files, model in zip(folder.models.values(), pool.map(read, folder.models), strict=True):
+            models.append(model)
+            advance(len(files))
+    tally = pl.concat([model.tally for model in models], rechunk=True)
+    choice.check(tally)
+    skipped = [problem for model in models for problem in model.skipped][:MAX_LISTED]
+    if any(len(model.sizes) for model in models):
+        return Read(output_type, models, choice.notes(tally) + _account(folder, models), skipped)
+
+    others = choice.other_types(tally)
+    usable = [each for each in get_args(OutputType) if each in others]
+    if usable and not options.output_type:
+        return _read(folder, options, usable[0], advance)
+    if skipped:
+        raise Invalid.of(skipped)
+    if others:
+        message = f"no chosen forecast is of type {output_type}, only {listed(others)}"
+        raise Invalid.at("output_type", message)
+    raise Invalid("no forecast with a value meets all the conditions")
+
+
+def _account(folder: Folder, models: list[Model]) -> list[str]:
+    notes = []
+    if blanks := sum(model.blanks for model in models):
+        notes.append(f"Left out {counted(blanks, 'row')} with no value.")
+    named = zip(folder.models, models, strict=True)
+    if absent := sorted(name for name, model in named if not len(model.sizes)):
+        notes.append(f"No forecast was chosen from {listed(absent, 8)}.")
+    if folder.other_files:
+        notes.append(f"Left out files that are no model's table: {listed(folder.other_files, 3)}.")
+    if columns := sorted({column for model in models for column in model.other_columns}):
+        notes.append(f"Left out columns that are not task ids: {listed(columns)}.")
+    return notes
+
+
+def _describe(
+    folder: Folder, events: pl.DataFrame, output_type: str
+) -> tuple[pl.DataFrame, dict[str, str]]:
+    """Return the events' ids and tags, and the options that name those columns.
+
+    The id ends in the output type, so that one tournament can hold several types of one task.
+    """
+    tags = events.with_columns(pl.lit(output_type).alias(TYPE))
+    ids = tags.select(event=pl.concat_str(pl.all(), separator="|", ignore_nulls=True))
+    # Under its own name, a task id such as `weight` would be read as more than a tag.
+    column = {name: f"t{at}" for at, name in enumerate(tags.columns)}
+    shared = [id for id in (*(folder.config.target_ids or ["target"]), "location") if id in column]
+    options = {
+        "tags": ",".join(f"{name}:{each}" for name, each in column.items()),
+        "cluster": column.get(folder.round_id, ""),
+        "reference_class": ",".join(column[id] for id in shared),
+    }
+    described = ids.hstack(tags.rename(column)).cast(pl.Categorical)
+    if folder.round_id in events:
+        described = described.hstack(_closes(events, folder.round_id))
+    return described, {name: value for name, value in options.items() if value}
+
+
+def _closes(events: pl.DataFrame, round_id: str) -> pl.DataFrame:
+    """Close each event on its round's date, or on an earlier end date, if that is in the past."""
+    named = {round_id, "target_end_date"} & set(events.columns)
+    dates = [pl.col(id).cast(pl.String).str.to_date("%Y-%m-%d", strict=False) for id in named]
+    first = pl.min_horizontal(dates).cast(pl.Datetime("us")).dt.replace_time_zone("UTC")
+    return events.select(closes_at=pl.when(first < datetime.now(UTC)).then(first))
+
+
+def _categories(
+    config: Config, read: Read, targets: list[str], options: HubOptions, notes: list[str]
+) -> str | None:
+    """Return a pmf's categories, if they have an order."""
+    if options.categories and read.output_type != "pmf":
+        raise Invalid.at("categories", "goes with output_type=pmf")
+    if options.categories or read.output_type != "pmf":
+        return options.categories
+    declared = config.categories
+    orders = {tuple(declared.get(name, declared.get("")) or ()) for name in targets or declared}
+    if len(orders) > 1:
+        why = f"choose one of {listed(targets)}, since their categories differ"
+        raise Invalid.at("target", why)
+    order = orders.pop() if orders else ()
+    if any("," in name for name in order):
+        notes.append("The categories are unordered, since a name has a comma in it.")
+    elif not set(order) & read.items:
+        notes.append(f"{TASKS} gives the categories no order. For rps, give categories=.")
+    else:
+        notes.append(f"The categories run in the order of {TASKS}: {listed(order, 12)}.")
+        return ",".join(order)
+    return None
+
+
+def _outcomes(
+    truth: Truth | None, events: pl.DataFrame, target_id: str, read: Read, notes: list[str]
+) -> pl.DataFrame:
+    """Return a row for each event, with its OUTCOME, if any, and where the truth gives that."""
+    every = events.with_row_index(EVENT)
+    if truth is None:
+        notes.append(f"The hub has no {TARGET_DATA}, so no event is resolved. Give truth=.")
+        return every.select(EVENT, pl.lit(None, pl.String).alias(OUTCOME))
+    found, shared = join_truth(truth, events, read.output_type, read.items)
+    outcomes = every.select(EVENT).join(found, EVENT, "left", maintain_order="left")
+    observed = outcomes[OUTCOME].is_not_null()
+    if target_id in events and target_id not in shared:
+        targets = sorted(set(events[target_id].filter(observed).drop_nulls()))
+        if len(targets) > 1:
+            why = f"{truth.name} does not say which target it observes: choose one of "
+            raise Invalid.at("target", why + listed(targets))
+    notes.append(
+        f"{truth.name} has the outcomes of {len(found):,} of {counted(len(events), 'event')}, "
+        f"by {', '.join(shared)}."
+    )
+    if not observed.all():
+        first = events.filter(~observed).row(0, named=True)
+        example = ", ".join(f"{id} {first[id] or 'NA'}" for id in shared)
+        notes.append(f"An event without an outcome is not scored. The first is {example}.")
+    return outcomes

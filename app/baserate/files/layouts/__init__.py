@@ -1,0 +1,1 @@
+"""From rows and columns to events, forecasts and outcomes."""

@@ -1,0 +1,188 @@
+"""Gathers a file's cells into forecasts."""
+
+from dataclasses import dataclass, fields, replace
+
+import numpy as np
+
+from baserate.errors import Problem
+from baserate.files.cells.factors import number_keys, number_tuples
+from baserate.files.cells.reader import Reader
+from baserate.files.layouts.events import Named
+from baserate.files.layouts.long_rows import forecast_keys, spoilt_cells
+from baserate.files.layouts.values import Cells
+from baserate.files.limits import check_limit
+from baserate.files.table import Places
+from baserate.model.batch import Batch, Part
+from baserate.model.times import UNTIMED
+from baserate.model.wording import counted, quoted
+from baserate.scoring import cores
+from baserate.scoring.arrays import Bools, Floats, Ints, Rows, opens_run, starts_of
+from baserate.scoring.forms import Forecasts, Form
+
+
+@dataclass(frozen=True)
+class Entries:
+    """Cells in one line: `cell` counts through `Cells.values`, and `forecast` numbers forecasts."""
+
+    cell: Ints
+    forecast: Ints
+    item: Ints
+    value: Floats
+
+    def __getitem__(self, rows: Rows) -> "Entries":
+        return Entries(*(getattr(self, field.name)[rows] for field in fields(self)))
+
+
+def gather(reader: Reader, form: Form, cells: Cells, named: Named, made_at: Ints | None) -> Batch:
+    """Return the forecasts of the good rows, in the order in which the file starts them."""
+    shape = cells.values.shape
+    blank = np.isnan(cells.values)
+    _note_blanks(reader, blank & reader.good[:, None])
+    keep = ~blank & reader.good[:, None]
+    if form == Form.QUANTILES and reader.layout.item is None and keep.size and keep.all():
+        starts: Ints = np.arange(0, cells.values.size, shape[1], dtype=np.int32)
+        forecasts = Forecasts.dense(form, _beside_levels(cells))
+    else:
+        entries = _entries(reader, form, cells, named, made_at, keep.ravel())
+        opens = np.flatnonzero(opens_run(entries.forecast))
+        if not len(opens):
+            return Batch.empty()
+        starts = entries.cell[opens]
+        forecasts = _pack(form, entries, np.diff(opens, append=len(entries.cell)), cells.levels)
+
+    check_limit("forecasts", len(starts))
+    row, column = np.divmod(starts, shape[1])
+    entrant = np.broadcast_to(cells.entrant, shape)[row, column]
+    entrants, first = number_keys(entrant)
+    event = named.codes[row]
+    events, first_event = number_keys(event)
+    return Batch(
+        entrants=[cells.entrants[position] for position in entrant[first].tolist()],
+        events=[named.events[position].id for position in event[first_event].tolist()],
+        entrant=entrants,
+        event=events,
+        made_at=np.full(len(row), UNTIMED) if made_at is None else made_at[row],
+        forecasts=forecasts,
+        place=_Place(reader.places, _columns(reader), row, column),
+        labels=cells.labels,
+    )
+
+
+def _beside_levels(cells: Cells) -> Floats:
+    numbers = np.empty((len(cells.values), 2, len(cells.levels)))
+
+    def fill(rows: slice) -> None:
+        numbers[rows, 0], numbers[rows, 1] = cells.levels, cells.values[rows]
+
+    cores.in_parts(fill, len(numbers), size=numbers.size)
+    return numbers.reshape(len(numbers), -1)
+
+
+def _entries(
+    reader: Reader, form: Form, cells: Cells, named: Named, made_at: Ints | None, keep: Bools
+) -> Entries:
+    """Return the cells to `keep`, in order of forecast."""
+    shape = cells.values.shape
+    cell = np.arange(cells.values.size, dtype=np.int32)
+    item = np.broadcast_to(cells.item, shape).ravel()
+    if reader.layout.item is None:
+        forecast = cell if form in (Form.PROBABILITY, Form.POINT) else cell // shape[1]
+        entries = Entries(cell, forecast, item, cells.values.ravel())
+        entries = entries if keep.all() else entries[keep]
+    else:
+        forecast = number_tuples(*forecast_keys(cells, named, made_at))[0]
+        entries = Entries(cell, forecast, item, cells.values.ravel())
+        if not reader.good.all():
+            spoilt = keep & spoilt_cells(reader, cells, named, made_at, forecast)
+            keep &= ~spoilt
+            if count := len(np.unique(forecast[spoilt])):
+                forecasts = counted(count, "forecast")
+                reader.note(f"Left out {forecasts} that a bad row belongs to, or may belong to.")
+        entries = entries if keep.all() else entries[keep]
+        if (entries.forecast[1:] < entries.forecast[:-1]).any():
+            entries = entries[np.argsort(entries.forecast, kind="stable")]
+        entries = _without_repeats(reader, entries, named, made_at)
+    return entries
+
+
+@dataclass(frozen=True)
+class _Place:
+    """Says where a forecast starts, without keeping the file in memory."""
+
+    places: Places
+    columns: dict[str, list[int]]
+    row: Ints
+    column: Ints
+
+    def __call__(self, forecast: int, part: Part) -> str:
+        columns = self.columns[part]
+        if (own := self.columns["entrant_columns"]) and part in ("entrant", "forecast"):
+            columns = [own[self.column[forecast]]]
+        return self.places.cell(int(self.row[forecast]), *columns)
+
+
+def _columns(reader: Reader) -> dict[str, list[int]]:
+    layout = reader.layout
+    parts = ("entrant", "event", "made_at", "entrant_columns")
+    columns = {part: list(layout[part].values()) for part in parts}
+    return columns | {"forecast": list(layout.numbers.values())}
+
+
+def _note_blanks(reader: Reader, blank: Bools) -> None:
+    if count := int(np.count_nonzero(blank)):
+        row, column = divmod(int(blank.argmax()), blank.shape[1])
+        place = reader.places.cell(row, list(reader.layout.numbers.values())[column])
+        reader.note(f"Left out {counted(count, 'blank forecast cell')}, the first at {place}.")
+
+
+def _without_repeats(
+    reader: Reader, entries: Entries, named: Named, made_at: Ints | None
+) -> Entries:
+    """Count equal rows of a forecast once. Of differing ones with times, the later stands."""
+    if (opens_run(entries.forecast)[1:] | (entries.item[1:] > entries.item[:-1])).all():
+        return entries
+    slot, first = number_tuples(entries.forecast, entries.item)
+    if len(first) == len(slot):
+        return entries
+    columns = list(reader.layout.numbers.values())
+    row = entries.cell // len(columns)
+    differs = entries.value != entries.value[first][slot]
+    timed = np.zeros(len(row), dtype=bool) if made_at is None else made_at[row] != UNTIMED
+    conflicts = np.flatnonzero(differs & ~timed)
+
+    def describe(index: int) -> Problem:
+        entry = conflicts[index]
+        here, there = int(row[entry]), int(row[first[slot[entry]]])
+        return Problem(
+            reader.places.cell(here, columns[entries.cell[entry] % len(columns)]),
+            f"conflicts with {reader.places.row(there)}, which has the same entrant, the same "
+            f"event ({quoted(named.events[named.codes[here]].id)}) and the same "
+            f"{reader.text(here, reader.layout.item or 0)}; add a column to event= if they are "
+            "different events, or give made_at= if one revises the other",
+        )
+
+    reader.faults.report(range(len(conflicts)), describe)
+    if replaced := int(np.count_nonzero(differs & timed)):
+        reader.note(
+            f"At equal times the later line stands, as it did for {counted(replaced, 'row')}."
+        )
+    last = np.zeros(len(first), dtype=np.int64)
+    np.maximum.at(last, slot, np.arange(len(slot)))
+    entries = replace(entries[first], value=entries.value[last])
+    return entries[~np.isin(entries.forecast, entries.forecast[slot[conflicts]])]
+
+
+def _pack(form: Form, entries: Entries, width: Ints, levels: Floats) -> Forecasts:
+    if form not in (Form.QUANTILES, Form.PROBABILITIES):
+        return Forecasts.packed(form, width, np.require(entries.value, requirements="W"))
+    items = levels[entries.item] if form == Form.QUANTILES else entries.item
+    if width.min() == width.max():
+        halves = [half.reshape(len(width), -1) for half in (items, entries.value)]
+        return Forecasts.dense(form, np.hstack(halves, dtype=np.float64))
+    values = np.empty(2 * len(items))
+    at = np.repeat(starts_of(width), width)
+    at += np.arange(len(items))
+    values[at] = items
+    at += np.repeat(width, width)
+    values[at] = entries.value
+    return Forecasts.packed(form, 2 * width, values)

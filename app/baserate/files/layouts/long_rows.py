@@ -1,0 +1,79 @@
+"""Which forecast each row of a long layout belongs to, and which ones its bad rows spoil."""
+
+import numpy as np
+import polars as pl
+
+from baserate.files.cells.factors import number_keys, number_tuples
+from baserate.files.cells.reader import Reader
+from baserate.files.layouts.events import Named
+from baserate.files.layouts.values import Cells
+from baserate.model.fields import id_fault
+from baserate.model.times import UNTIMED
+from baserate.scoring.arrays import Bools, Ints
+
+
+def forecast_keys(cells: Cells, named: Named, made_at: Ints | None) -> list[Ints]:
+    """Return each cell's entrant, event and time, if any, as small numbers."""
+    keys = [cells.entrant, named.codes[:, None]]
+    if made_at is not None:
+        keys.append(number_keys(made_at - UNTIMED)[0][:, None])
+    return [np.broadcast_to(key, cells.values.shape).ravel() for key in keys]
+
+
+def spoilt_cells(
+    reader: Reader, cells: Cells, named: Named, made_at: Ints | None, forecast: Ints
+) -> Bools:
+    """Mark the cells of every forecast that has, or may have, a bad row.
+
+    A stray is a bad row whose entrant, event or time is unread. Wherever it stands, it may belong
+    to any forecast that agrees with the rest of those, and lacks its category, level or sample.
+    """
+    shape = cells.values.shape
+    bad = np.repeat(~reader.good, shape[1])
+    spoilt = np.isin(forecast, forecast[bad])
+    keys, item = forecast_keys(cells, named, made_at), np.broadcast_to(cells.item, shape).ravel()
+    unread = _unread(reader, cells, named, made_at, keys)
+    stray = np.flatnonzero(unread.any(axis=1) & _written(reader).ravel())
+    sound = ~bad & ~np.isnan(cells.values).ravel()
+    for lost in np.unique(unread[stray], axis=0):
+        read = [key for key, is_lost in zip(keys, lost, strict=True) if not is_lost]
+        group = number_tuples(np.zeros_like(item), *read)[0]
+        slot, first = number_tuples(group, item)
+        sought = np.unique(slot[stray[(unread[stray] == lost).all(axis=1)]])
+        found = np.flatnonzero(sound & np.isin(slot, sought))
+        found = found[number_tuples(forecast[found], item[found])[1]]
+        has = np.bincount(forecast[found], minlength=len(forecast))
+        needs = np.bincount(group[first[sought]], minlength=len(group))
+        spoilt |= has[forecast] < needs[group]
+    return spoilt
+
+
+def _unread(
+    reader: Reader, cells: Cells, named: Named, made_at: Ints | None, keys: list[Ints]
+) -> Bools:
+    """Say, for each cell and each of its keys, whether that cannot be trusted."""
+    width = cells.values.shape[1]
+    unread = [
+        np.array([bool(id_fault(name)) for name in cells.entrants])[keys[0]],
+        np.array([bool(id_fault(event.id.strip("|"))) for event in named.events])[keys[1]],
+        *([] if made_at is None else [np.repeat(made_at == UNTIMED, width)]),
+    ]
+    # The fields of a ragged line may have shifted, so only what a good row also has is believed.
+    ragged, good = np.repeat(reader.ragged, width), np.repeat(reader.good, width)
+    for lost, key in zip(unread, keys, strict=True):
+        lost[ragged] |= ~np.isin(key[ragged], key[good])
+    return np.column_stack(unread)
+
+
+def _written(reader: Reader) -> Bools:
+    """Mark the bad rows' cells that hold something. Totals and one-field remarks hold nothing."""
+    table, columns = reader.table, reader.layout.numbers.values()
+    rows = np.flatnonzero(~reader.good)
+    written = np.zeros((table.height, len(columns)), dtype=bool)
+    for at, column in enumerate(columns):
+        texts = table.column(column).gather(rows).cast(pl.String).str.strip_chars()
+        written[rows, at] = ~reader.blank(texts)
+    if table.fields is not None:
+        written[reader.ragged & (table.fields > 1)] = True
+    written[list(table.broken)] = False
+    return written

@@ -1,0 +1,113 @@
+"""Gives new events their categories and levels."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from baserate.errors import Invalid
+from baserate.files.cells.factors import as_read, number_tuples
+from baserate.files.cells.reader import Reader
+from baserate.files.layouts.events import Named, reject_keys
+from baserate.files.layouts.values import Cells
+from baserate.model.batch import Batch
+from baserate.model.events import Event
+from baserate.model.fields import id_fault
+from baserate.model.limits import LIMITS, past
+from baserate.model.wording import counted, quoted
+from baserate.scoring.arrays import opens_run
+
+
+def set_categories(
+    reader: Reader, named: Named, cells: Cells | None, known: Mapping[str, Event]
+) -> None:
+    """Take the categories from `categories=`, else from the columns, else from an event's rows."""
+    layout, events = reader.layout, named.events
+    new = {
+        key: event
+        for key, event in enumerate(events)
+        if event.kind == "categorical" and event.id not in known
+    }
+    if reader.options.categories:
+        ordered = _given(reader.options.categories)
+        categorical = [event for event in events if event.kind == "categorical"]
+        if not categorical:
+            raise Invalid.at("categories", "the file has no categorical events")
+        for event in categorical:
+            event.categories, event.ordered = ordered, True
+        return
+
+    shared = [*layout["category_columns"], *layout["outcome_columns"]]
+    found = {key: dict.fromkeys(shared) for key in new}
+    if new and cells is not None and cells.labels and layout.item is not None:
+        category = cells.item[:, 0]
+        usable = np.array([not id_fault(label) for label in cells.labels])
+        # "NA" beside a blank probability is a blank row, not a category.
+        blank = reader.blank(reader.coded(layout.item).texts)[category]
+        rows = np.flatnonzero(usable[category] & ~(blank & np.isnan(cells.values).all(axis=1)))
+        rows = rows[number_tuples(named.codes[rows], category[rows])[1]]
+        for key, label in zip(named.codes[rows].tolist(), category[rows].tolist(), strict=True):
+            if key in found:
+                found[key][cells.labels[label]] = None
+    faults = {}
+    for key, event in new.items():
+        event.categories = tuple(found[key])
+        if len(event.categories) > LIMITS.categories:
+            faults[key] = f"{quoted(event.id)} is {past('categories', 'categories')}"
+        elif len(event.categories) < 2:
+            faults[key] = (
+                f"there is no event {quoted(event.id)} yet, and a new one needs two categories or "
+                "more: an import takes them from categories="
+            )
+    reject_keys(reader, named.codes, faults, list(layout["event"].values()))
+
+
+def _given(text: str) -> tuple[str, ...]:
+    categories = tuple(map(as_read, text.split(",")))
+    for name in categories:
+        if fault := id_fault(name):
+            raise Invalid.at("categories", f"{quoted(name)} {fault}")
+    if len(categories) > LIMITS.categories:
+        raise Invalid.at("categories", past("categories", "categories"))
+    if len(categories) < 2 or len(set(categories)) < len(categories):
+        raise Invalid.at("categories", "must list two categories or more, each once")
+    return categories
+
+
+def set_levels(reader: Reader, batch: Batch, new: Mapping[str, Event]) -> None:
+    """Give each new event the set of levels that most of its quantile forecasts use.
+
+    Of equally common sets the larger wins, so that nobody narrows the task by answering less.
+    Then the one with lower levels does, whatever the order of the rows.
+    """
+    sets: dict[bytes, int] = {}
+    used = np.full(len(batch), -1)
+    for rows, _, numbers in batch.forecasts.blocks():
+        if (size := numbers.shape[1] // 2) > LIMITS.levels:
+            continue
+        levels = numbers[:, :size]
+        if (levels == levels[0]).all():
+            used[rows] = sets.setdefault(np.sort(levels[0]).tobytes(), len(sets))
+            continue
+        whole = np.sort(levels, axis=1).view(f"V{8 * size}").ravel()
+        distinct, which = np.unique(whole, return_inverse=True)
+        numbered = [sets.setdefault(one.tobytes(), len(sets)) for one in distinct]
+        used[rows] = np.array(numbered)[which]
+    choices = [tuple(np.frombuffer(key).tolist()) for key in sets]
+
+    event, used = batch.event[used >= 0], used[used >= 0]
+    pairs, first = number_tuples(event, used)
+    event, used = event[first], used[first]
+    sizes = np.array([len(choice) for choice in choices], dtype=np.int64)
+    place = np.argsort(sorted(range(len(choices)), key=choices.__getitem__))
+    order = np.lexsort((place[used], -sizes[used], -np.bincount(pairs), event))
+    best = order[opens_run(event[order])]
+    for position, choice in zip(event[best].tolist(), used[best].tolist(), strict=True):
+        if (id := batch.events[position]) in new:
+            new[id].levels = choices[choice]
+    if len(choices) > 1:
+        scored = np.array([len(new[id].levels) if id in new else np.inf for id in batch.events])
+        if count := int((batch.forecasts.width // 2 > scored[batch.event]).sum()):
+            reader.note(
+                "Levels that most of an event's forecasts lack are not scored. That shortens "
+                f"{counted(count, 'forecast')}."
+            )

@@ -1,0 +1,109 @@
+"""A file's cells, whatever its format, and where in the file each one stands."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import polars as pl
+
+from baserate.model.wording import listed
+from baserate.scoring.arrays import Ints
+
+# How far down a header may stand, below titles and empty rows.
+HEADER_ROWS = 100
+
+_TOTALS = re.compile(r"(grand )?totals?:?|sum:?|average:?", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Places:
+    """Words locations. `numbers` holds each row's line, or is None where rows count from 1."""
+
+    names: Sequence[str]
+    unit: str = "line"
+    numbers: Ints | None = None
+
+    def row(self, row: int) -> str:
+        return f"{self.unit} {row + 1 if self.numbers is None else self.numbers[row]}"
+
+    def cell(self, row: int, *columns: int) -> str:
+        if not 0 < len(columns) <= 4:
+            return self.row(row)
+        names = listed(self.names[column] for column in columns)
+        return f"{self.row(row)}, column{'s' if len(columns) > 1 else ''} {names}"
+
+
+@dataclass(frozen=True)
+class Table:
+    """The rows below a header. `column(i)` reads one column, so unused ones need cost nothing.
+
+    `typed` says that the format has numbers of its own, which arrive with a decimal point.
+    `fields` holds the number of fields on each line of a text file, where they are not all equal.
+    `broken` holds the rows that are known to be bad, and why.
+    """
+
+    places: Places
+    height: int
+    column: Callable[[int], pl.Series]
+    typed: bool = True
+    delimiter: str = ""
+    fields: Ints | None = None
+    broken: dict[int, str] = field(default_factory=dict)
+    notes: Sequence[str] = ()
+
+    @property
+    def names(self) -> Sequence[str]:
+        return self.places.names
+
+    def take(self, rows: Ints) -> "Table":
+        """Keep these rows, which must be in ascending order."""
+        if len(rows) == self.height:
+            return self
+        numbers = rows + 1 if self.places.numbers is None else self.places.numbers[rows]
+        broken = np.flatnonzero(np.isin(rows, list(self.broken))).tolist()
+        return replace(
+            self,
+            places=replace(self.places, numbers=numbers),
+            height=len(rows),
+            column=lambda column: self.column(column).gather(rows),
+            fields=None if self.fields is None else self.fields[rows],
+            broken={row: self.broken[int(rows[row])] for row in broken},
+        )
+
+
+def plain(name: str) -> str:
+    """Reduce a column's name to what matters in it.
+
+    >>> plain(" Made At ")
+    'made_at'
+    """
+    return re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFC", name).strip().casefold())
+
+
+def header_fit(cells: Sequence[str | None], wanted: Collection[str]) -> tuple[int, int]:
+    """Rate a row as the header: by the wanted names in it, or failing that by its width."""
+    names = {plain(cell) for cell in cells if cell} - {""}
+    found = len(names.intersection(wanted))
+    # A lone cell is more likely a title that happens to be a wanted word.
+    return (found, 0) if found and len(names) > 1 else (0, len(names))
+
+
+def without_margins(table: Table) -> Table:
+    """Drop a sheet's empty rows, and mark a last row of totals as broken."""
+    empty = np.arange(table.height)
+    for column in range(len(table.names)):
+        cells = table.column(column)
+        cells = cells if len(empty) == table.height else cells.gather(empty)
+        empty = empty[(cells.str.strip_chars() == "").fill_null(True).to_numpy()]
+        if not len(empty):
+            break
+    if len(empty):
+        table = table.take(np.delete(np.arange(table.height), empty))
+    if table.height > 1:
+        labels = table.column(next((i for i, name in enumerate(table.names) if name), 0))
+        if _TOTALS.fullmatch((labels[-1] or "").strip()) and (labels == labels[-1]).sum() == 1:
+            why = "looks like a row of totals: remove it or, if it is data, move it up"
+            return replace(table, broken={**table.broken, table.height - 1: why})
+    return table

@@ -1,0 +1,166 @@
+"""The one check of forecasts against their events, whether they came as JSON or in a file."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+import numpy as np
+
+from baserate.errors import Faults, Invalid, Problem, Refusal
+from baserate.model.batch import Batch, Part
+from baserate.model.documents import ForecastForm
+from baserate.model.events import Event
+from baserate.model.limits import LIMITS, past
+from baserate.model.times import UNTIMED
+from baserate.scoring import validity
+from baserate.scoring.arrays import Bools, Ints, ranges
+from baserate.scoring.forms import Forecasts, Form, Shape
+from baserate.scoring.standard import incomplete
+
+T = TypeVar("T")
+
+
+@dataclass
+class Sieve:
+    """A batch, and which of its rows are still good."""
+
+    batch: Batch
+    faults: Faults
+    good: Bools
+
+    def reject(
+        self,
+        rows: Ints | Bools,
+        part: Part,
+        cause: Callable[[int], str],
+        refusal: type[Refusal] = Invalid,
+    ) -> None:
+        """Report those of these rows that were good until now."""
+        rows = np.flatnonzero(rows) if rows.dtype == bool else rows
+        if len(rows):
+            fresh = np.sort(rows[self.good[rows]]).tolist()
+            place = self.batch.place
+            self.faults.report(fresh, lambda row: Problem(place(row, part), cause(row)), refusal)
+            self.good[fresh] = False
+
+    def reject_named(
+        self, part: Part, causes: Sequence[str | None], refusal: type[Refusal] = Invalid
+    ) -> None:
+        """Reject the rows of each entrant, or each event, that has a cause here."""
+        if any(causes):
+            index = self.batch.entrant if part == "entrant" else self.batch.event
+            bad = np.array([bool(cause) for cause in causes])[index]
+            self.reject(bad, part, lambda row: causes[index[row]] or "", refusal)
+
+
+@dataclass(frozen=True)
+class Checked:
+    """A batch's forecasts in the shape in which they are stored, and those lacking a level."""
+
+    forecasts: Forecasts
+    shapes: list[Shape]
+    shape: Ints
+    incomplete: Ints
+
+
+def batch_of(
+    forms: Sequence[ForecastForm],
+    places: Sequence[str],
+    entrants: Sequence[str],
+    events: Sequence[str],
+) -> Batch:
+    """Make a batch of JSON forecasts, given each one's pointer, entrant and event."""
+    labels: dict[str, int] = {}
+    forecasts = Forecasts.of([form.pack(labels) for form in forms])
+    entrant_ids, entrant = _numbered(entrants)
+    event_ids, event = _numbered(events)
+
+    def place(row: int, part: Part) -> str:
+        return f"{places[row]}/{forms[row].form_name if part == 'forecast' else part}"
+
+    untimed = np.full(len(forms), UNTIMED)
+    return Batch(entrant_ids, event_ids, entrant, event, untimed, forecasts, place, list(labels))
+
+
+def check(sieve: Sieve, events: Sequence[Event | None], *, most_numbers: int | None) -> Checked:
+    """Reject what is invalid. `events` has an entry for each of the batch's, None if unknown."""
+    batch = sieve.batch
+    unknown = [
+        None if event else f"there is no event {name!r}"
+        for name, event in zip(batch.events, events, strict=True)
+    ]
+    sieve.reject_named("event", unknown)
+    shapes, codes = _numbered([event.shape if event else Shape("binary") for event in events])
+    shape = codes.take(batch.event)
+    if most_numbers is not None:
+        expanded = np.array([each.size + len(each.levels) for each in shapes], dtype=np.int64)
+        if np.maximum(batch.forecasts.width, expanded[shape]).sum() > most_numbers:
+            limit = "numbers" if most_numbers == LIMITS.numbers else "anonymous_numbers"
+            raise Invalid.at("", past(limit, "numbers, as forecasts × levels or categories"))
+
+    forecasts = validity.tidy(_with_positions(sieve, events) if batch.labels else batch.forecasts)
+    for rows, cause in validity.faults(forecasts, shapes, shape):
+        sieve.reject(rows, "forecast", cause)
+    lacking = np.zeros(0, dtype=np.intp)
+    if any(each.kind == "numeric" for each in shapes):
+        good = np.flatnonzero(sieve.good)
+        lacking = good[np.concatenate([lacking, *incomplete(forecasts[good], shapes, shape[good])])]
+    return Checked(forecasts, shapes, shape, lacking)
+
+
+def check_complete(sieve: Sieve, events: Sequence[Event | None], most_numbers: int) -> Checked:
+    """Check as `check` does, and also reject quantiles that lack one of their event's levels."""
+    checked = check(sieve, events, most_numbers=most_numbers)
+
+    def cause(row: int) -> str:
+        levels = checked.shapes[checked.shape[row]].levels
+        if not levels:
+            return "quantiles and intervals need an event with levels, and this one has none"
+        return f"the forecast needs a quantile at each of the levels {', '.join(map(str, levels))}"
+
+    sieve.reject(checked.incomplete, "forecast", cause)
+    return checked
+
+
+def sieve_of(batch: Batch, faults: Faults) -> Sieve:
+    return Sieve(batch, faults, np.ones(len(batch), dtype=bool))
+
+
+def _with_positions(sieve: Sieve, events: Sequence[Event | None]) -> Forecasts:
+    """Turn the batch's own numbering of categories into positions in each event's labels."""
+    batch, forecasts = sieve.batch, sieve.batch.forecasts
+    categorical = np.array([bool(each and each.categories) for each in events], bool)[batch.event]
+    named = (forecasts.form == Form.PROBABILITIES.value) | (forecasts.form == Form.ANSWER.value)
+    rows = np.flatnonzero(named & categorical)
+    counts = forecasts.width[rows] // 2
+    at, owner = ranges(forecasts.start[rows], counts), np.repeat(rows, counts)
+    label = forecasts.values[at].astype(np.int64)
+    lists, list_of = _numbered([event.labels if event else () for event in events])
+    asked, inverse = np.unique(
+        list_of[batch.event[owner]] * len(batch.labels) + label, return_inverse=True
+    )
+    positions = [{name: position for position, name in enumerate(names)} for names in lists]
+    found = np.array(
+        [
+            positions[pair // len(batch.labels)].get(batch.labels[pair % len(batch.labels)], -1)
+            for pair in asked.tolist()
+        ],
+        dtype=np.int64,
+    )[inverse]
+    strangers = dict(zip(owner[found < 0].tolist(), label[found < 0].tolist(), strict=True))
+
+    def cause(row: int) -> str:
+        known = ", ".join(lists[list_of[batch.event[row]]][:20])
+        return f"unknown category {batch.labels[strangers[row]]!r}; the event has {known}"
+
+    sieve.reject(np.array(list(strangers), dtype=np.intp), "forecast", cause)
+    values = forecasts.values.copy()
+    values[at] = found
+    return replace(forecasts, values=values)
+
+
+def _numbered(values: Sequence[T]) -> tuple[list[T], Ints]:
+    """Return the distinct values, and each value's position among them."""
+    codes: dict[T, int] = {}
+    numbers = np.array([codes.setdefault(value, len(codes)) for value in values], dtype=np.intp)
+    return list(codes), numbers

@@ -1,0 +1,85 @@
+"""Which forecasts of a batch are new: not repeats of each other, nor of what is stored."""
+
+import numpy as np
+
+from baserate.errors import Conflict
+from baserate.intake.forecasts import Sieve
+from baserate.model.history import History
+from baserate.model.import_options import ImportOptions
+from baserate.model.times import UNTIMED
+from baserate.scoring.arrays import Bools, Ints, bounds_of, opens_run, stable_order
+from baserate.scoring.forms import Form
+
+
+def drop_repeats(
+    sieve: Sieve, arriving: History, stored: History, imported: ImportOptions | None = None
+) -> int:
+    """Take repeats out of the sieve and return their number. Reject rows that contradict.
+
+    `arriving` has a row for each of the batch's. Forecasts of one entrant on one event compete for
+    a slot: if they are `imported`, each time is a slot, and having no time is one; live, there is
+    only the standing forecast.
+    """
+    rows, live = np.flatnonzero(sieve.good), imported is None
+    withdrawn = arriving.forecasts.form == Form.WITHDRAWAL.value
+    nothing = "there is no forecast to withdraw"
+    if not len(stored) and _all_distinct(arriving):
+        sieve.reject(withdrawn, "forecast", lambda _: nothing, Conflict)
+        return 0
+
+    both = History.join([stored, arriving[rows]])
+    origin = np.concatenate([np.full(len(stored), -1), rows])
+    time = np.where(origin >= 0, np.iinfo(np.int64).max, both.made_at) if live else both.made_at
+    order = stable_order(both.event, both.entrant, time)
+    both, origin = both[order], origin[order]
+    first = opens_run(both.event, both.entrant, *([] if live else [both.made_at]))
+    slot, bounds, new = np.cumsum(first) - 1, bounds_of(first), origin >= 0
+
+    after = np.flatnonzero(new & ~first)
+    repeat = np.zeros(len(both), dtype=bool)
+    repeat[after] = both.forecasts[after].equals(both.forecasts[after - 1])
+    changes = after[~repeat[after]]
+    if imported:
+        timed = both.made_at[changes] != UNTIMED
+        # A file that was imported before ends each of its slots as the stored rows end it.
+        again = changes[timed & ~new[bounds[slot[changes]]]]
+        held = bounds[:-1] + np.bincount(slot[~new], minlength=len(bounds) - 1) - 1
+        same = both.forecasts[held[slot[again]]].equals(both.forecasts[bounds[slot[again] + 1] - 1])
+        repeat |= new & _in_slots(slot, again[same])
+        # At one time, a file replaces what is stored, but its own rows have no order unless told.
+        changes = changes[~timed | (new[changes - 1] & (imported.repeats != "last"))]
+
+    clashes = changes[new[changes - 1]]
+    rival = dict(zip(origin[clashes].tolist(), origin[clashes - 1].tolist(), strict=True))
+    place = sieve.batch.place
+    twice = "the same entrant has another forecast on this event"
+
+    def clash(row: int) -> str:
+        cause = f"{twice}, at {place(rival[row], 'forecast')}"
+        timed = not live and arriving.made_at[row] != UNTIMED
+        return f"{cause}, with the same time; repeats=last keeps the later row" if timed else cause
+
+    sieve.reject(origin[clashes], "forecast", clash)
+    sieve.reject(origin[new & _in_slots(slot, clashes)], "forecast", lambda _: twice)
+    if imported and imported.reason is None:
+        cause = "this changes a stored forecast that has no time: give a reason, or a made_at"
+        sieve.reject(origin[new & _in_slots(slot, changes)], "forecast", lambda _: cause, Conflict)
+    alone = np.flatnonzero(new & first & withdrawn[origin])
+    sieve.reject(origin[new & _in_slots(slot, alone)], "forecast", lambda _: nothing, Conflict)
+
+    repeats = origin[repeat]
+    count = int(sieve.good[repeats].sum())
+    sieve.good[repeats] = False
+    return count
+
+
+def _all_distinct(history: History) -> bool:
+    if len(history) < 2:
+        return True
+    pairs = np.sort(history.event.astype(np.int64) << 32 | history.entrant.astype(np.uint32))
+    return bool(opens_run(pairs).all())
+
+
+def _in_slots(slot: Ints, rows: Ints) -> Bools:
+    """Mark every row of the slots that these rows are in."""
+    return np.isin(slot, slot[rows], kind="table") if len(rows) else np.zeros(len(slot), dtype=bool)

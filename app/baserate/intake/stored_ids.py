@@ -1,0 +1,61 @@
+"""A file's ids are trimmed and their accents composed. Ids that came as JSON are kept as given.
+
+So that a file can name those too, rather than make their twins, it is read under aliases.
+"""
+
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+
+from baserate.errors import Conflict
+from baserate.files.cells.factors import as_read
+from baserate.files.upload import read_upload
+from baserate.model.batch import Upload
+from baserate.model.events import Event
+from baserate.model.import_options import ImportOptions
+
+# How a file would spell some stored ids, where no id is stored with just that spelling.
+Aliases = dict[str, list[str]]
+
+
+def read_with_stored_ids(
+    data: bytes, options: ImportOptions, events: Mapping[str, Event], entrants: Collection[str]
+) -> Upload:
+    """Read a file, and give its events and entrants the ids that they are stored under."""
+    event_ids, entrant_ids = _aliases(events), _aliases(entrants)
+    known = dict(events)
+    for alias, stored in event_ids.items():
+        known[alias] = replace(known.pop(stored[0]), id=alias)
+    if (own := options.as_entrant) and own in entrants:
+        entrant_ids[_alias(own)] = [own]
+        options = options.model_copy(update={"as_entrant": _alias(own)})
+    upload = read_upload(data, options, known)
+    for event in upload.events:
+        event.id = _stored(event.id, event_ids, "event")
+    for ruling in upload.rulings:
+        ruling.event = _stored(ruling.event, event_ids, "event")
+    batch = replace(
+        upload.batch,
+        entrants=[_stored(name, entrant_ids, "entrant") for name in upload.batch.entrants],
+        events=[_stored(name, event_ids, "event") for name in upload.batch.events],
+    )
+    return replace(upload, batch=batch)
+
+
+def _alias(stored: str) -> str:
+    return as_read(stored) or stored
+
+
+def _aliases(ids: Collection[str]) -> Aliases:
+    aliases: Aliases = {}
+    for stored in ids:
+        if (alias := _alias(stored)) not in ids:
+            aliases.setdefault(alias, []).append(stored)
+    return aliases
+
+
+def _stored(name: str, aliases: Aliases, what: str) -> str:
+    first, *others = aliases.get(name, [name])
+    if others:
+        cause = f"{name!r} may be {first!a} or {others[0]!a}, which a file cannot tell apart"
+        raise Conflict.at(what, f"{cause}; post these as JSON")
+    return first

@@ -1,0 +1,59 @@
+"""The one way in: JSON bodies and files both become a batch."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+
+from baserate.errors import Faults
+from baserate.model.events import Event, Ruling
+from baserate.scoring.arrays import Ints
+from baserate.scoring.forms import Forecasts
+
+Part = Literal["entrant", "event", "forecast", "made_at"]
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Forecasts as they arrived, in that order, not yet checked.
+
+    `entrant` and `event` are positions in `entrants` and `events`, which hold distinct ids. A
+    category in a forecast is a position in `labels`. Levels and categories may come in any order,
+    and levels unrounded. `made_at` is UNTIMED where no time was given. `place(row, part)` says
+    where the request holds that part of that forecast.
+    """
+
+    entrants: Sequence[str]
+    events: Sequence[str]
+    entrant: Ints
+    event: Ints
+    made_at: Ints
+    forecasts: Forecasts
+    place: Callable[[int, Part], str]
+    labels: Sequence[str] = ()
+
+    @classmethod
+    def empty(cls) -> "Batch":
+        none = np.zeros(0, dtype=np.int64)
+        return cls([], [], none, none, none, Forecasts.of([]), lambda row, part: "")
+
+    def __len__(self) -> int:
+        return len(self.forecasts)
+
+
+@dataclass(frozen=True)
+class Upload:
+    """All that a file says.
+
+    `events` holds what the file states about each event that it names, new or not, once each and
+    in order of first mention; `place(i)` is where it first names `events[i]`. `rulings` holds one
+    outcome or annulment at most for each event. `faults` holds the bad rows already left out.
+    """
+
+    events: Sequence[Event]
+    place: Callable[[int], str]
+    batch: Batch
+    rulings: Sequence[Ruling]
+    faults: Faults
+    notes: list[str] = field(default_factory=list)

@@ -1,0 +1,162 @@
+"""The checked types that requests are made of, and the number type of replies."""
+
+import re
+from collections.abc import Iterable, Mapping
+from datetime import UTC, datetime
+from typing import Annotated, Any
+
+from pydantic import (
+    AfterValidator,
+    AwareDatetime,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    WithJsonSchema,
+)
+
+from baserate.errors import Problem
+from baserate.model.limits import LIMITS, past
+from baserate.scoring.validity import LARGEST
+
+BASE_RATE = "base-rate"
+RUNNING_BASE_RATE = "running-base-rate"
+CROWD = "crowd"
+BUILT_IN = (BASE_RATE, RUNNING_BASE_RATE, CROWD)
+
+TEXT_LENGTH = 10_000
+
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+_UNSTORABLE = re.compile(r"[\x00\ud800-\udfff]")
+_ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d[Tt ]\d\d:\d\d")
+_NOT_A_TIME = "must be an RFC 3339 time with an offset, such as 2027-01-31T12:00:00Z"
+_SLUG = r"^[A-Za-z0-9][A-Za-z0-9_.-]*$"
+
+
+class Strict(BaseModel):
+    """A request in which a typo never falls back to a default."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+def id_fault(text: str) -> str | None:
+    """Say why this text cannot be an id, a category or a tag, or return None if it can."""
+    if not text:
+        return "must not be empty"
+    if len(text) > LIMITS.id_length:
+        return past("id_length", "characters in an id")
+    if _CONTROL.search(text):
+        return "must not contain a control character"
+    return None
+
+
+def _check_id(text: str) -> str:
+    if fault := id_fault(text):
+        raise ValueError(fault)
+    return text
+
+
+def text_fault(text: str) -> str | None:
+    """Say why this text cannot be a title or a reason, or return None if it can."""
+    if len(text) > TEXT_LENGTH:
+        return f"must have at most {TEXT_LENGTH:,} characters"
+    if _UNSTORABLE.search(text):
+        return "must not contain a NUL character or a lone surrogate"
+    return None
+
+
+def _check_text(text: str) -> str:
+    if fault := text_fault(text):
+        raise ValueError(fault)
+    return text
+
+
+def _require_iso(value: Any) -> Any:
+    # Left alone, pydantic reads "2026" as seconds since 1970.
+    if isinstance(value, datetime) or (isinstance(value, str) and _ISO_TIME.match(value)):
+        return value
+    raise ValueError(_NOT_A_TIME)
+
+
+def _to_utc(time: datetime) -> datetime:
+    try:
+        return time.astimezone(UTC)
+    except OverflowError:
+        raise ValueError("must lie between the years 1 and 9999") from None
+
+
+def _check_size(number: float) -> float:
+    if abs(number) > LARGEST:
+        raise ValueError("must be within ±1e100")
+    return number
+
+
+Id = Annotated[str, Field(min_length=1), AfterValidator(_check_id)]
+Slug = Annotated[str, Field(pattern=_SLUG), AfterValidator(_check_id)]
+Text = Annotated[str, Field(max_length=TEXT_LENGTH), AfterValidator(_check_text)]
+Time = Annotated[AwareDatetime, BeforeValidator(_require_iso), AfterValidator(_to_utc)]
+Flag = Annotated[bool, Field(strict=True)]
+Finite = Annotated[float, Field(strict=True, allow_inf_nan=False)]
+Number = Annotated[Finite, AfterValidator(_check_size)]
+
+# A number in a reply. None means undefined; infinities are written as text; NaN is a bug.
+Score = Annotated[
+    float | None,
+    WithJsonSchema(
+        {
+            "anyOf": [
+                {"type": "number"},
+                {"type": "string", "enum": ["Infinity", "-Infinity"]},
+                {"type": "null"},
+            ]
+        }
+    ),
+]
+
+
+def defined(number: float) -> float | None:
+    """Turn a computed number into a `Score`: NaN becomes None."""
+    return None if number != number else float(number)
+
+
+def pointer(parts: Iterable[object]) -> str:
+    """Return the JSON pointer to a place in a body."""
+    return "".join("/" + str(part).replace("~", "~0").replace("/", "~1") for part in parts)
+
+
+def message_of(item: Mapping[str, Any], *, is_parameter: bool) -> str:
+    """Say what pydantic found, without its class names, patterns and hundred-digit bounds."""
+    kind, context = item["type"], item.get("ctx", {})
+    if kind == "extra_forbidden":
+        return "unknown parameter" if is_parameter else "unknown field"
+    if kind in ("model_type", "model_attributes_type", "dict_type"):
+        return "must be a JSON object"
+    if kind in ("tuple_type", "list_type"):
+        return "must be a list"
+    if kind == "greater_than_equal" and 0 < context["ge"] <= 1 / LARGEST:
+        return "must be above 0, and at least 1e-100"
+    if kind.startswith(("datetime_", "timezone_")):
+        return f"{_NOT_A_TIME}; in a URL, write + as %2B" if is_parameter else _NOT_A_TIME
+    if kind == "string_pattern_mismatch" and context["pattern"] == _SLUG:
+        return "must start with a letter or a digit, and hold only A-Z, a-z, 0-9, '.', '_' and '-'"
+    if kind == "string_pattern_mismatch" and item["loc"][-1] == "cursor":
+        return "must be the 'next' of an earlier page"
+    if kind == "greater_than_equal":
+        return f"must be greater than or equal to {context['ge']:g}"
+    if kind == "less_than_equal":
+        return f"must be less than or equal to {context['le']:g}"
+    message: str = item["msg"]
+    if kind == "value_error":
+        return message.removeprefix("Value error, ")
+    return message.replace(" after validation", "")
+
+
+def problems_in(error: ValidationError, prefix: str | None = None) -> list[Problem]:
+    """List a failed validation's problems: as JSON pointers under `prefix`, else as parameters."""
+    problems = []
+    for item in error.errors(include_url=False, include_input=False)[:100]:
+        place = [part for part in item["loc"] if part != "[key]"]
+        location = str(place[0] if place else "") if prefix is None else prefix + pointer(place)
+        problems.append(Problem(location, message_of(item, is_parameter=prefix is None)))
+    return problems

@@ -1,0 +1,94 @@
+"""Forecasts with their authors and times."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from baserate.scoring import cores
+from baserate.scoring.arrays import Bools, Ints, Rows, spliced, stable_order
+from baserate.scoring.forms import Forecasts
+
+
+@dataclass(frozen=True)
+class Signed:
+    """How forecasts were stored: row i's author and reason are `signatures[by[i]]`."""
+
+    received_at: Ints
+    by: Ints
+    signatures: Sequence[tuple[str, str | None]]
+
+
+@dataclass(frozen=True)
+class History:
+    """`entrant` and `event` are keys. `made_at` is UNTIMED where an import gave no time.
+
+    Of one entrant's forecasts on one event with equal `made_at`, the later row stands.
+    """
+
+    entrant: Ints
+    event: Ints
+    made_at: Ints
+    received_at: Ints
+    forecasts: Forecasts
+
+    @classmethod
+    def empty(cls) -> "History":
+        none = np.zeros(0, dtype=np.int64)
+        return cls(none.astype(np.int32), none, none, none, Forecasts.of([]))
+
+    @classmethod
+    def join(cls, parts: Sequence["History"]) -> "History":
+        parts = [part for part in parts if len(part)]
+        if len(parts) <= 1:
+            return parts[0] if parts else cls.empty()
+        return cls(
+            np.concatenate([part.entrant for part in parts]),
+            np.concatenate([part.event for part in parts]),
+            np.concatenate([part.made_at for part in parts]),
+            np.concatenate([part.received_at for part in parts]),
+            Forecasts.join([part.forecasts for part in parts]),
+        )
+
+    def __len__(self) -> int:
+        return len(self.event)
+
+    def __getitem__(self, rows: Rows) -> "History":
+        return History(
+            self.entrant[rows],
+            self.event[rows],
+            self.made_at[rows],
+            self.received_at[rows],
+            self.forecasts[rows],
+        )
+
+    @property
+    def live(self) -> Bools:
+        """Mark the forecasts that the service's own clock stamped, rather than an import."""
+        stamped: Bools = self.made_at == self.received_at
+        return stamped
+
+    def by_entrant(self) -> "History":
+        """Sort by entrant, then event, then time."""
+        return self[stable_order(self.entrant, self.event, self.made_at)]
+
+    def merged(self, other: "History") -> "History":
+        """Merge two histories that are sorted by entrant and share no event."""
+        if not len(self) or len(other) > len(self) // 100:
+            return History.join([self, other]).by_entrant()
+        first = np.searchsorted(self.entrant, other.entrant).tolist()
+        last = np.searchsorted(self.entrant, other.entrant, side="right").tolist()
+        places = zip(first, last, other.event.tolist(), strict=True)
+        cuts = np.array([at + self.event[at:end].searchsorted(key) for at, end, key in places], int)
+        (entrant, event, made_at, received_at), forecasts = cores.together(
+            lambda: [
+                spliced(*pair, cuts) for pair in zip(self._columns, other._columns, strict=True)
+            ],
+            lambda: self.forecasts.spliced(other.forecasts, cuts),
+            size=len(self),
+        )
+        return History(entrant, event, made_at, received_at, forecasts)
+
+    @property
+    def _columns(self) -> tuple[Ints, ...]:
+        return self.entrant, self.event, self.made_at, self.received_at

@@ -1,0 +1,48 @@
+"""Parsing JSON that users send."""
+
+import json
+from collections import Counter
+from typing import Any
+
+from baserate.errors import Invalid, Problem
+from baserate.model.fields import pointer
+
+
+class _Repeated(dict[str, Any]):
+    """An object in which `key` was given twice."""
+
+    key: str
+
+
+def parse_json(data: bytes, what: str = "the body") -> Any:
+    """Parse JSON, in which a repeated key would otherwise silently lose its first value."""
+    repeated: list[_Repeated] = []
+
+    def build(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        built = dict(pairs)
+        if len(built) == len(pairs):
+            return built
+        repeated.append(_Repeated(built))
+        repeated[-1].key = Counter(key for key, _ in pairs).most_common(1)[0][0]
+        return repeated[-1]
+
+    try:
+        document = json.loads(data, object_pairs_hook=build)
+        if repeated:
+            raise Invalid.of(_repeats(document, ()))
+    except json.JSONDecodeError as error:
+        place = f"line {error.lineno}, column {error.colno}"
+        raise Invalid.at(place, f"{what} is not JSON: {error.msg}") from None
+    except (ValueError, RecursionError):
+        cause = f"{what} is not UTF-8 JSON, or has too long a number, or is nested too deeply"
+        raise Invalid.at("", cause) from None
+    return document
+
+
+def _repeats(value: Any, path: tuple[object, ...]) -> list[Problem]:
+    if isinstance(value, _Repeated):
+        return [Problem(pointer((*path, value.key)), "this key is given twice")]
+    if not isinstance(value, dict | list):
+        return []
+    inner = value.items() if isinstance(value, dict) else enumerate(value)
+    return [each for key, item in inner for each in _repeats(item, (*path, key))][:100]

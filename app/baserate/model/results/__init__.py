@@ -1,0 +1,1 @@
+"""Boards and reports, as every interface gives them."""

@@ -1,0 +1,130 @@
+"""A leaderboard, as every interface shows it."""
+
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Any, Literal, NotRequired, Self
+
+from typing_extensions import TypedDict
+
+from baserate.model.fields import BASE_RATE, Score
+from baserate.model.parameters import RankingName, Timing
+
+Verdict = Literal["better", "worse", "undecided", "too_few"]
+
+
+class Row(TypedDict):
+    """The fields from `mcb` to `accuracy` are on binary boards, and the next six on `wis` ones.
+
+    Only standings that were frozen before 0.3.0 lack `backdated` and `proven`.
+    """
+
+    entrant: str
+    name: str | None
+    benchmark: bool
+    rank: int | None
+    entrant_rank: int | None
+    rank_low: int | None
+    rank_high: int | None
+    score: Score
+    mean: Score
+    answered: int
+    participation: float
+    infinite: int
+    skill: Score
+    difference: Score
+    difference_se: Score
+    difference_low: Score
+    difference_high: Score
+    verdict: Verdict
+    mcb: NotRequired[Score]
+    dsc: NotRequired[Score]
+    unc: NotRequired[Score]
+    auc: NotRequired[Score]
+    sharpness: NotRequired[Score]
+    accuracy: NotRequired[Score]
+    dispersion: NotRequired[Score]
+    overprediction: NotRequired[Score]
+    underprediction: NotRequired[Score]
+    coverage_50: NotRequired[Score]
+    coverage_90: NotRequired[Score]
+    coverage_95: NotRequired[Score]
+    note: str | None
+    proven: NotRequired[bool]
+    backdated: NotRequired[int]
+
+
+class LeftOut(TypedDict):
+    annulled: int
+    other_kind: int
+    unforecast: int
+
+
+@dataclass(frozen=True)
+class Board:
+    """`total` counts the rows of the whole board, of which `rows` may be one page."""
+
+    tournament: str
+    revision: int
+    rule: str
+    ranking: RankingName
+    timing: Timing
+    reference: str
+    floor: float | None
+    interval_level: float | None
+    transform: str | None
+    events: int
+    left_out: LeftOut
+    total: int
+    rows: list[Row]
+    notes: list[str]
+
+    def page(self, offset: int, limit: int | None) -> Self:
+        """Return some of the rows, and `base-rate` wherever it ranks."""
+        end = len(self.rows) if limit is None else offset + limit
+        rows = [
+            row
+            for at, row in enumerate(self.rows)
+            if offset <= at < end or row["entrant"] == BASE_RATE
+        ]
+        return replace(self, rows=rows)
+
+
+@dataclass(frozen=True)
+class GroupBoard(Board):
+    """The board of the events that have one value of a tag."""
+
+    group: str
+
+
+@dataclass(frozen=True)
+class HistoryRow:
+    at: datetime
+    entrant: str
+    score: Score
+    rank: int | None
+
+
+@dataclass(frozen=True)
+class RuleRanks:
+    entrant: str
+    ranks: dict[str, int | None]
+
+
+@dataclass(frozen=True)
+class Sensitivity:
+    rules: list[str]
+    rows: list[RuleRanks]
+
+
+@dataclass(frozen=True)
+class StandingsEntry:
+    id: str
+    created_at: datetime
+
+
+@dataclass(frozen=True)
+class Standings(StandingsEntry, Board):
+    """A board as it was when `author` froze it."""
+
+    author: str
+    parameters: dict[str, Any]

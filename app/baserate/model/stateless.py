@@ -1,0 +1,120 @@
+"""The bodies and replies of the routes that store nothing."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Annotated, Self
+
+from pydantic import Field, model_validator
+
+from baserate.errors import Invalid
+from baserate.model.documents import ForecastForm
+from baserate.model.fields import Finite, Flag, Id, Number, Score, Strict
+from baserate.model.limits import LIMITS, past
+from baserate.model.parameters import Bins, BoardRule, RuleName
+from baserate.model.requests import AnyOutcome, Categories, Levels
+from baserate.scoring.forms import Kind
+from baserate.scoring.rules import RULES, Options
+
+StrictShare = Annotated[Finite, Field(gt=0, lt=1)]
+
+
+class Paired(Strict):
+    """Forecasts, each with its outcome. Without `levels`, quantiles keep their own."""
+
+    forecasts: Annotated[list[ForecastForm], Field(min_length=1)]
+    outcomes: list[AnyOutcome]
+    categories: Categories | None = None
+    ordered: Flag = False
+    levels: Levels | None = None
+    interval_level: StrictShare | None = None
+    floor: StrictShare | None = None
+
+    @model_validator(mode="after")
+    def _pairs_up(self) -> Self:
+        if len(self.forecasts) > LIMITS.items:
+            raise ValueError(past("items", "items in a list"))
+        if len(self.outcomes) != len(self.forecasts):
+            counts = f"{len(self.forecasts)} forecasts and {len(self.outcomes)} outcomes"
+            raise ValueError(f"each forecast needs one outcome, and there are {counts}")
+        if self.ordered and not self.categories:
+            raise ValueError("ordered needs categories, in their order")
+        return self
+
+    @property
+    def options(self) -> Options:
+        return Options(self.floor, self.interval_level)
+
+    def check_options(self, rules: Sequence[str]) -> None:
+        """Refuse an option that none of these rules reads, as a board does."""
+        for name, rule in (("floor", "log"), ("interval_level", "interval")):
+            if getattr(self, name) is not None and rule not in rules:
+                raise Invalid.at(f"/{name}", f"has a meaning only under the rule {rule}")
+
+
+class ScoreRequest(Paired):
+    rules: Annotated[list[RuleName], Field(min_length=1, max_length=len(RULES))]
+
+
+@dataclass(frozen=True)
+class ScoreReply:
+    scores: dict[str, list[Score]]
+    mean: dict[str, Score]
+    floor: float | None
+
+
+class IncentiveRequest(Strict):
+    rule: RuleName
+    belief: Annotated[Finite, Field(ge=0, le=1)]
+
+
+@dataclass(frozen=True)
+class ExpectedLoss:
+    report: float
+    loss: Score
+
+
+@dataclass(frozen=True)
+class Incentive:
+    expected: list[ExpectedLoss]
+    best_report: float | None
+    strictly_proper: bool
+
+
+@dataclass(frozen=True)
+class RuleReply:
+    """`rankable` says whether a board may rank by it; if not, `note` says why."""
+
+    name: str
+    formula: str
+    range: str
+    forms: str
+    kinds: list[Kind]
+    strictly_proper: bool
+    rankable: bool
+    note: str | None
+
+
+class DiagnosticsRequest(Paired):
+    """`weights` and `clusters`, if given, have an entry for each forecast."""
+
+    rule: BoardRule | None = None
+    bins: Annotated[Bins, Field(strict=True)] | None = None
+    weights: list[Annotated[Number, Field(gt=0)]] | None = None
+    clusters: list[Id] | None = None
+
+    @model_validator(mode="after")
+    def _one_for_each(self) -> Self:
+        for name, given in (("weights", self.weights), ("clusters", self.clusters)):
+            if given is not None and len(given) != len(self.forecasts):
+                raise ValueError(f"{len(self.forecasts)} forecasts have {len(given)} {name}")
+        return self
+
+
+class RepairRequest(Strict):
+    probabilities: list[Annotated[Finite, Field(ge=0, le=1)]]
+
+    @model_validator(mode="after")
+    def _within_the_limit(self) -> Self:
+        if len(self.probabilities) > LIMITS.items:
+            raise ValueError(past("items", "items in a list"))
+        return self

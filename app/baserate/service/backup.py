@@ -1,0 +1,40 @@
+"""Backing up the whole database, while it is being served."""
+
+import os
+import tempfile
+from pathlib import Path
+
+from baserate.errors import Conflict, Invalid
+from baserate.settings import Settings
+from baserate.store.backup import copy
+from baserate.store.database import Database
+
+
+def backup(settings: Settings, destination: Path) -> None:
+    """Write a SQLite database, or a `pg_dump` archive, that only its owner can read.
+
+    The file appears complete or not at all. One that exists is never replaced.
+    """
+    if destination.exists():
+        raise Conflict.at(str(destination), "already exists: name a new file")
+    database = Database(settings.database_url)
+    try:
+        with tempfile.TemporaryDirectory(dir=destination.parent, prefix=".backup-") as folder:
+            draft = Path(folder, "draft").absolute()
+            draft.touch(0o600)
+            copy(database, draft)
+            _sync(draft)
+            draft.rename(destination)
+        _sync(destination.parent)
+    except OSError as error:
+        raise Invalid.at(str(destination), f"cannot be written: {error.strerror}") from error
+    finally:
+        database.close()
+
+
+def _sync(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

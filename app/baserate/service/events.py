@@ -1,0 +1,147 @@
+"""Creating, reading, changing and deleting events."""
+
+from typing import Literal
+
+from baserate.errors import Conflict, Invalid, NotFound
+from baserate.intake.events import changed, close_fault, differences, event_reply, unclosed_notes
+from baserate.intake.resolutions import early_fault
+from baserate.model.events import Event, Status, tag_filter
+from baserate.model.parameters import EventFilters
+from baserate.model.replies import EventReply, EventsReceipt, Page, Paging, page_of
+from baserate.model.requests import EventChange, NewEvent, Posted
+from baserate.model.times import UNTIMED, present
+from baserate.service.runtime import writes
+from baserate.service.runtime.access import Caller, enter
+from baserate.service.runtime.context import Service
+from baserate.store import bundles, events, packs, resolutions
+
+FILTERED_AT_ONCE = 1000
+
+
+def create(
+    service: Service, caller: Caller, tournament: str, body: Posted[NewEvent]
+) -> EventsReceipt:
+    access = enter(service, caller, tournament, "organiser")
+    declared = []
+    for item, place in zip(body.items, body.places, strict=True):
+        try:
+            declared.append((changed(Event(item.id, item.kind), item, place), place))
+        except Invalid as refusal:
+            body.faults.report(refusal.problems, lambda problem: problem)
+
+    def work(write: writes.Write) -> EventsReceipt:
+        stored = events.find(write.connection, write.key, [event.id for event, _ in declared])
+        new: dict[str, Event] = {}
+        unchanged = 0
+        for event, place in declared:
+            if event.id not in stored and (fault := close_fault(event, write.tournament.timing)):
+                body.faults.add(f"{place}/closes_at", fault)
+                continue
+            known = stored.get(event.id) or new.setdefault(event.id, event)
+            if known is event:
+                continue
+            if not (fields := ", ".join(differences(event, known))):
+                unchanged += 1
+            elif event.id in stored:
+                cause = f"the event {event.id!r} exists, and differs in {fields}; PATCH changes it"
+                body.faults.add(f"{place}/id", cause, Conflict)
+            else:
+                body.faults.add(
+                    f"{place}/id", f"{event.id!r} is given twice, and differs in {fields}"
+                )
+        if new:
+            keys = events.take_keys(write.connection, write.key, len(new))
+            for key, event in zip(keys, new.values(), strict=True):
+                event.key, event.created_at = key, write.now
+            events.add(write.connection, write.key, list(new.values()), write.advance())
+        receipt = write.receipt(len(new), unchanged, body.faults)
+        return {**receipt, "notes": unclosed_notes(new.values())}
+
+    return writes.write(service, access, work)
+
+
+def page(
+    service: Service,
+    caller: Caller,
+    tournament: str,
+    paging: Paging,
+    status: Status | Literal["open"] | None = None,
+    filters: EventFilters = EventFilters(),  # noqa: B008
+) -> Page[EventReply]:
+    access, has_tags = enter(service, caller, tournament), tag_filter(filters.tag)
+    key, (after,) = access.tournament.key, paging.place(-1)
+    open_at = present() if status == "open" and not access.organises else UNTIMED
+
+    def passes(event: Event) -> bool:
+        return (
+            filters.kind in (None, event.kind) and has_tags(event) and open_at <= event.open_until
+        )
+
+    found: list[Event] = []
+    filtered = filters.tag or filters.kind or open_at != UNTIMED
+    at_once = max(paging.limit + 1, FILTERED_AT_ONCE if filtered else 0)
+    with service.database.connect() as connection:
+        while len(found) <= paging.limit:
+            some = events.page(connection, key, after, at_once, status)
+            found += filter(passes, some)
+            if len(some) < at_once:
+                break
+            after = some[-1].key
+    return page_of([(event.key, event_reply(event)) for event in found], paging.limit)
+
+
+def read(service: Service, caller: Caller, tournament: str, event: str) -> EventReply:
+    key = enter(service, caller, tournament).tournament.key
+    with service.database.connect() as connection:
+        return event_reply(_only(events.find(connection, key, [event]), event))
+
+
+def change(
+    service: Service, caller: Caller, tournament: str, event: str, body: EventChange
+) -> EventReply:
+    def work(write: writes.Write) -> EventReply:
+        old = _only(events.find(write.connection, write.key, [event], "update"), event)
+        new = changed(old, body, "")
+        fields = differences(old, new)
+        fixed = [name for name in fields if name in ("kind", "categories", "ordered", "levels")]
+        if fixed and _has_record(write, old, outcomes=fixed != ["levels"]):
+            cause = f"the field {fixed[0]} cannot change once an event has a forecast or an outcome"
+            raise Conflict.at(f"/{fixed[0]}", cause)
+        if "closes_at" in fields and (fault := close_fault(new, write.tournament.timing)):
+            raise Invalid.at("/closes_at", fault)
+        if new.status == "unresolved" and "closes_at" in body.model_fields_set:
+            new.resolved_at = None  # The organiser has moved a reopened event's cut-off.
+        moved = [name for name in fields if name in ("opens_at", "closes_at")]
+        resolved_at = new.resolved_at if moved and new.status == "resolved" else None
+        if resolved_at and (fault := early_fault(new, resolved_at, write.tournament.timing)):
+            raise Conflict.at(f"/{moved[-1]}", fault)
+        if new != old:
+            events.save(write.connection, write.key, [new], write.advance())
+            if new.status != "unresolved":
+                packs.make(write.connection, write.key, [new.key], write.advance())
+        return event_reply(new)
+
+    return writes.write(service, enter(service, caller, tournament, "organiser"), work)
+
+
+def delete(service: Service, caller: Caller, tournament: str, event: str) -> None:
+    def work(write: writes.Write) -> None:
+        found = _only(events.find(write.connection, write.key, [event], "update"), event)
+        if _has_record(write, found, outcomes=True):
+            raise Conflict(f"{event!r} has forecasts or an outcome, which are kept. Annul it.")
+        write.advance()
+        events.remove(write.connection, write.key, found.key)
+
+    writes.write(service, enter(service, caller, tournament, "organiser"), work)
+
+
+def _has_record(write: writes.Write, event: Event, *, outcomes: bool) -> bool:
+    return bundles.any_on(write.connection, write.key, event.key) or (
+        outcomes and bool(resolutions.load(write.connection, write.key, [event.key]))
+    )
+
+
+def _only(found: dict[str, Event], event: str) -> Event:
+    if event not in found:
+        raise NotFound(f"There is no event {event!r}.")
+    return found[event]

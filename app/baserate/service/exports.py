@@ -1,0 +1,137 @@
+"""A whole tournament, less its tokens, to one file and back."""
+
+import json
+from dataclasses import replace
+from typing import Any
+
+from pydantic_core import to_json
+
+from baserate.errors import Conflict, Invalid
+from baserate.files.export.forecasts import write_forecasts
+from baserate.files.export.members import read_archive, write_archive
+from baserate.intake.events import event_reply
+from baserate.intake.restore_plan import Plan, plan_restore
+from baserate.model.events import Event, Resolution
+from baserate.model.export import ENTRANTS, EVENTS, RESOLUTIONS, STANDINGS, Archive, TournamentEntry
+from baserate.model.replies import TournamentReply
+from baserate.model.requests import TournamentChange
+from baserate.model.times import to_datetime, to_micros
+from baserate.model.tournament import Tournament
+from baserate.service.runtime import writes
+from baserate.service.runtime.access import Caller, enter, no_tournament, require_admin
+from baserate.service.runtime.context import Service
+from baserate.service.tournaments import NO_TOURNAMENT, tournament_reply
+from baserate.store import bundles, entrants, events, packs, resolutions, standings, tournaments
+from baserate.store.database import Connection, now
+
+_ABOUT_STANDINGS = ("id", "created_at", "author", "parameters")
+_DERIVED = ("cutoff", "open_until")
+
+
+def export(service: Service, caller: Caller, tournament: str) -> bytes:
+    key = enter(service, caller, tournament, "organiser").tournament.key
+    with service.queue.turn():
+        with service.database.read() as connection:
+            settings = tournaments.get(connection, key)
+            if settings is None:
+                raise no_tournament(tournament)
+            roster, declared = entrants.page(connection, key), events.page(connection, key)
+            history, signed = bundles.load_signed(connection, key, [e.key for e in declared])
+            record = resolutions.page(connection, key, 0, None)
+            names = [name for name, _ in standings.listed(connection, key)]
+            frozen = [standings.get(connection, key, name) or "" for name in names]
+        by_key = {event.key: event for event in declared}
+        return write_archive(
+            {name: getattr(settings, name) for name in TournamentEntry.model_fields}
+            | {"created_at": to_datetime(settings.created_at)},
+            write_forecasts(history, signed, roster, declared),
+            {
+                ENTRANTS: (
+                    {"id": each.id, "name": each.name, "created_at": to_datetime(each.created_at)}
+                    for each in roster
+                ),
+                EVENTS: map(_event_entry, declared),
+                RESOLUTIONS: (_resolution_entry(each, by_key[each.event]) for _, each in record),
+                STANDINGS: map(_standings_entry, frozen),
+            },
+        )
+
+
+def restore(service: Service, caller: Caller, data: bytes, name: str | None) -> TournamentReply:
+    """Make a new tournament of an export, under `name` or else the id that it had."""
+    require_admin(service, caller)
+    archive = read_archive(data)
+    name = name or archive.tournament.id
+    if name == "restore":
+        raise Invalid.at("id", "'restore' names a route, and cannot name a tournament")
+    with service.database.connect() as connection:
+        present = now(connection)
+    plan = plan_restore(archive, present)
+    with service.database.write() as connection:
+
+        def work() -> TournamentReply:
+            tournament = _create(connection, plan.tournament, name)
+            _fill(connection, tournament, archive, plan)
+            return tournament_reply(tournament, "admin")
+
+        return writes.once(connection, caller, NO_TOURNAMENT, work)
+
+
+def _create(connection: Connection, entry: TournamentEntry, name: str) -> Tournament:
+    """Create the tournament at the revision that it had, so that its boards read the same."""
+    revision = max(entry.revision, 1)
+    tournament = Tournament(
+        name,
+        **{setting: getattr(entry, setting) for setting in TournamentChange.model_fields},
+        created_at=to_micros(entry.created_at),
+        first_rule=entry.first_rule,
+        revision=revision - 1,
+        roster=revision,
+    )
+    try:
+        return tournaments.advance(connection, tournaments.create(connection, tournament))
+    except Conflict:
+        cause = f"there is already a tournament {name!r}; give another id"
+        raise Conflict.at("id", cause) from None
+
+
+def _fill(connection: Connection, tournament: Tournament, archive: Archive, plan: Plan) -> None:
+    key = tournament.key
+    tournaments.take_keys(connection, key, "next_entrant", len(plan.entrants))
+    entrants.insert(connection, key, plan.entrants)
+    # An event that ever had a resolution must be stamped, even one that is open again.
+    ruled = {resolution.event for resolution in plan.resolutions}
+    reopened = {e.key: e for e in plan.events if e.key in ruled and e.resolved_at is None}
+    stamped = [replace(e, resolved_at=0) if e.key in reopened else e for e in plan.events]
+    events.take_keys(connection, key, len(plan.events))
+    events.add(connection, key, stamped, tournament.revision)
+    events.save(connection, key, list(reopened.values()), tournament.revision)
+    bundles.add_signed(connection, key, plan.history, archive.signed)
+    resolutions.add(connection, key, plan.resolutions)
+    packs.make(connection, key, list(ruled), tournament.revision)
+    for entry in archive.standings:
+        document = entry.board | {name: getattr(entry, name) for name in _ABOUT_STANDINGS}
+        text = to_json(document, inf_nan_mode="constants").decode()
+        standings.add(connection, key, entry.id, text, to_micros(entry.created_at))
+
+
+def _event_entry(event: Event) -> dict[str, Any]:
+    entry = {name: value for name, value in event_reply(event).items() if name not in _DERIVED}
+    return entry | {"weight": event.weight}
+
+
+def _resolution_entry(resolution: Resolution, event: Event) -> dict[str, Any]:
+    return {
+        "event": event.id,
+        "action": resolution.action,
+        "outcome": event.show(resolution.outcome),
+        "resolved_at": to_datetime(resolution.resolved_at),
+        "received_at": to_datetime(resolution.received_at),
+        "author": resolution.author,
+        "reason": resolution.reason,
+    }
+
+
+def _standings_entry(document: str) -> dict[str, Any]:
+    board = json.loads(document)
+    return {name: board.pop(name) for name in _ABOUT_STANDINGS} | {"board": board}

@@ -1,0 +1,173 @@
+"""Submitting forecasts live, and reading them back."""
+
+from collections.abc import Iterator
+from typing import cast
+
+import numpy as np
+
+from baserate.errors import Conflict, Faults, Forbidden, Invalid
+from baserate.intake.forecasts import batch_of, check_complete, sieve_of
+from baserate.intake.repeats import drop_repeats
+from baserate.model.batch import Batch
+from baserate.model.default_rule import default_rule
+from baserate.model.documents import posted_document
+from baserate.model.events import Event
+from baserate.model.history import History
+from baserate.model.limits import LIMITS
+from baserate.model.replies import ForecastReply, Page, Paging, Receipt, page_of
+from baserate.model.requests import Posted, Submission, no_entrant
+from baserate.model.times import optional_datetime, present, to_datetime, to_text
+from baserate.scoring.forms import Form
+from baserate.service.resolutions import event_filter
+from baserate.service.runtime import writes
+from baserate.service.runtime.access import Access, Caller, enter
+from baserate.service.runtime.context import Service
+from baserate.store import bundles, entrants, events
+from baserate.store.database import Connection
+
+# A page of forecasts ends early once it holds this many numbers.
+PAGE_NUMBERS = 2_000_000
+
+
+def submit(service: Service, caller: Caller, tournament: str, body: Posted[Submission]) -> Receipt:
+    access = enter(service, caller, tournament, "entrant")
+    items, places = [], []
+    for item, place in zip(body.items, body.places, strict=True):
+        if item.entrant or access.entrant:
+            items.append(item)
+            places.append(place)
+        else:
+            body.faults.add(f"{place}/entrant", "an organiser must say whose forecast this is")
+    authors = [item.entrant or access.entrant or "" for item in items]
+    batch = batch_of(items, places, authors, [item.event for item in items])
+    return writes.submit(
+        service,
+        access,
+        lambda write: write.receipt(*record_live(write, access, batch, body.faults), body.faults),
+    )
+
+
+def record_live(
+    write: writes.Write, access: Access, batch: Batch, faults: Faults, *, dry_run: bool = False
+) -> tuple[int, int]:
+    """Stamp and store forecasts on open events. Return how many were new, and how many not."""
+    if access.entrant and (others := set(batch.entrants) - {access.entrant}):
+        raise Forbidden(f"This token submits for {access.entrant!r}, not for {min(others)!r}.")
+    connection, sieve = write.connection, sieve_of(batch, faults)
+    found = entrants.find(connection, write.key, batch.entrants, lock=True)
+    authors = [found.get(name) for name in batch.entrants]
+    known = events.find(connection, write.key, batch.events, "share")
+    targets = [known.get(name) for name in batch.events]
+    strangers = [
+        None if author else no_entrant(name)
+        for name, author in zip(batch.entrants, authors, strict=True)
+    ]
+    sieve.reject_named("entrant", strangers)
+    checked = check_complete(sieve, targets, LIMITS.numbers)
+
+    now = np.full(len(batch), write.now)
+    arriving = History(
+        np.array([each.key if each else 0 for each in authors], dtype=np.int32)[batch.entrant],
+        np.array([each.key if each else 0 for each in targets], dtype=np.int64)[batch.event],
+        now,
+        now,
+        checked.forecasts,
+    )
+    only = next(iter(found.values())).key if len(found) == 1 else None
+    stored = bundles.load(connection, write.key, [event.key for event in known.values()], only)
+    unchanged = drop_repeats(sieve, arriving, stored)
+    shut = [_why_not_open(event, access, write.now) if event else None for event in targets]
+    sieve.reject_named("event", shut, Conflict)
+
+    new = arriving if sieve.good.all() else arriving[sieve.good]
+    if len(new) and not dry_run:
+        if write.tournament.first_rule is None:
+            first = known[batch.events[batch.event[sieve.good.argmax()]]]
+            # An entrant must not choose the kind of event that the board shows, by being first.
+            among = [] if access.organises else events.page(connection, write.key)
+            write.change(first_rule=default_rule(first, new.forecasts.form[0], among))
+        bundles.add(connection, write.key, new, write.author, None)
+    return len(new), unchanged
+
+
+def page(
+    service: Service,
+    caller: Caller,
+    tournament: str,
+    paging: Paging,
+    entrant: str | None = None,
+    event: str | None = None,
+) -> Page[ForecastReply]:
+    """List the forecasts that the caller may see, by event and then in order of arrival."""
+    access = enter(service, caller, tournament)
+    with service.database.read() as connection:
+        found, limit, numbers = [], paging.limit, 0
+        for cursor, bundle, on, row in _visible(connection, access, paging, entrant, event):
+            found.append((cursor, bundle, on, row))
+            numbers += int(bundle.history.forecasts.width[row])
+            if len(found) > limit:
+                break
+            if numbers > PAGE_NUMBERS:
+                limit = len(found)
+        keys = list({int(bundle.history.entrant[row]) for _, bundle, _, row in found})
+        names = entrants.ids_of(connection, access.tournament.key, keys)
+    return page_of([(at, _reply(bundle, row, on, names)) for at, bundle, on, row in found], limit)
+
+
+def _visible(
+    connection: Connection, access: Access, paging: Paging, entrant: str | None, event: str | None
+) -> Iterator[tuple[str, bundles.Bundle, Event, int]]:
+    """Yield each forecast's cursor, bundle, event and row."""
+    key = access.tournament.key
+    named = entrants.find(connection, key, [name for name in (entrant, access.entrant) if name])
+    if entrant is not None and entrant not in named:
+        raise Invalid.at("entrant", no_entrant(entrant))
+    wanted = named[entrant].key if entrant else None
+    own = named[access.entrant].key if access.entrant in named else -1
+    only = None if event is None else event_filter(connection, key, event).key
+    first_event, first_bundle, last_row = paging.place(0, 0, -1)
+
+    ahead: dict[int, Event] = {}
+    now = present()
+    for bundle in bundles.walk(
+        connection, key, start=(first_event, first_bundle), event=only, entrant=wanted
+    ):
+        if bundle.event not in ahead:
+            ahead = {each.key: each for each in events.page(connection, key, bundle.event - 1, 200)}
+        on, authors = ahead[bundle.event], bundle.history.entrant
+        shown = np.ones(len(authors), dtype=bool) if wanted is None else authors == wanted
+        if on.secret_until > now and not access.organises:
+            shown &= authors == own
+        if bundle.key == first_bundle:
+            shown[: last_row + 1] = False
+        for row in np.flatnonzero(shown).tolist():
+            yield f"{bundle.event}.{bundle.key}.{row}", bundle, on, row
+
+
+def _reply(bundle: bundles.Bundle, row: int, event: Event, names: dict[int, str]) -> ForecastReply:
+    history = bundle.history
+    form, numbers = Form(history.forecasts.form[row]), history.forecasts.numbers(row)
+    reply = {
+        "event": event.id,
+        "entrant": names[int(history.entrant[row])],
+        **posted_document(form, numbers, event.labels),
+        "made_at": optional_datetime(int(history.made_at[row])),
+        "received_at": to_datetime(history.received_at[row]),
+        "author": bundle.author,
+    }
+    return cast(ForecastReply, reply | {"reason": bundle.reason} if bundle.reason else reply)
+
+
+def _why_not_open(event: Event, access: Access, now: int) -> str | None:
+    if event.status != "unresolved":
+        return f"the event {event.id!r} is already {event.status}"
+    if event.opens_at is not None and now < event.opens_at:
+        return f"the event {event.id!r} is not open yet: it opens at {to_text(event.opens_at)}"
+    if event.cutoff is not None and (now > event.cutoff or event.resolved_at is not None):
+        return f"the event {event.id!r} closed at {to_text(event.cutoff)}"
+    if now > event.open_until and not access.organises:
+        return (
+            f"the event {event.id!r} has no closes_at, so it took forecasts only for a day, until "
+            f"{to_text(event.open_until)}. An organiser can give it a closes_at"
+        )
+    return None

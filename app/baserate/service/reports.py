@@ -1,0 +1,86 @@
+"""The reports on one entrant or two, from a tournament or from forecasts that are not stored."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from baserate.errors import Conflict, Invalid
+from baserate.evaluation.reports.comparison import comparison
+from baserate.evaluation.reports.decision import decision_value
+from baserate.evaluation.reports.diagnostics.report import diagnostics
+from baserate.evaluation.reports.recalibration import recalibration
+from baserate.evaluation.scores.record import Record
+from baserate.model.parameters import Scope
+from baserate.model.results.diagnostics import Diagnostics
+from baserate.model.results.reports import Comparison, DecisionValue, Method, Recalibration
+from baserate.model.snapshot import cluster_hash
+from baserate.model.stateless import DiagnosticsRequest
+from baserate.scoring.forms import Form
+from baserate.scoring.rules import RULES, natural_rule
+from baserate.service.boards import table_with
+from baserate.service.runtime.snapshots import View
+from baserate.service.scoring import pairs_of, scores_of
+
+
+def diagnostics_of(view: View, scope: Scope, entrant: str, *, bins: int = 10) -> Diagnostics:
+    return view.queued(lambda: diagnostics(_record(view, scope, entrant), bins=bins))
+
+
+def comparison_of(view: View, scope: Scope, a: str, b: str, *, lags: int = 0) -> Comparison:
+    return view.queued(
+        lambda: comparison(table_with(view, scope, {"a": a, "b": b}), a, b, lags=lags)
+    )
+
+
+def recalibration_of(
+    view: View,
+    scope: Scope,
+    entrant: str,
+    *,
+    method: Method | None = None,
+    folds: int = 10,
+    probabilities: Sequence[float] | None = None,
+) -> Recalibration:
+    """Measure a repair. With `probabilities`, repair those too, or refuse if there is no map."""
+    new = None if probabilities is None else np.array(probabilities, dtype=np.float64)
+    found = view.queued(
+        lambda: recalibration(
+            _record(view, scope, entrant), method=method, folds=folds, probabilities=new
+        )
+    )
+    if new is not None and found.probabilities is None:
+        raise Conflict.at("entrant", f"has no repair to apply. {found.notes[-1]}")
+    return found
+
+
+def decision_value_of(
+    view: View, scope: Scope, entrant: str, *, cost: float, loss: float
+) -> DecisionValue:
+    if not 0 < cost < loss:
+        raise Invalid.at("cost", "must be above 0 and below loss, or there is nothing to decide")
+    return view.queued(lambda: decision_value(_record(view, scope, entrant), cost=cost, loss=loss))
+
+
+def diagnose(body: DiagnosticsRequest, *, bins: int, anonymous: bool) -> Diagnostics:
+    """Diagnose forecasts that come with their outcomes, storing nothing."""
+    pairs, labels = pairs_of(body, anonymous=anonymous)
+    numeric = {shape.kind == "numeric" for shape in pairs.shapes}
+    if len(numeric) > 1:
+        raise Invalid.at("/forecasts", "diagnose numeric forecasts and probabilities separately")
+    quantiles = (pairs.forecasts.form == Form.QUANTILES).any()
+    rule = RULES[body.rule or ("wis" if quantiles else natural_rule(pairs.shapes[0]))]
+    if rule.name == "overall" or not any(shape.kind in rule.kinds for shape in pairs.shapes):
+        raise Invalid.at("/rule", f"{rule.name} needs {rule.needs}")
+    body.check_options([rule.name])
+    options = body.options.among({shape.kind for shape in pairs.shapes})
+    score = scores_of(pairs, rule, options)
+    weight = np.array(body.weights) if body.weights else np.ones(len(pairs))
+    cluster = (
+        np.array([cluster_hash(name) for name in body.clusters]) if body.clusters else pairs.event
+    )
+    record = Record(pairs, score, weight, cluster, labels, rule, options)
+    return diagnostics(record.in_order(), bins=body.bins or bins)
+
+
+def _record(view: View, scope: Scope, entrant: str) -> Record:
+    return table_with(view, scope, {"entrant": entrant}).record(entrant)

@@ -1,0 +1,94 @@
+"""Who may do what. Every use case starts here."""
+
+import hashlib
+import hmac
+from dataclasses import dataclass, field
+
+from baserate.errors import Forbidden, NotFound, Unauthenticated
+from baserate.model.tournament import Role, Token, Tournament
+from baserate.service.runtime.context import Service
+from baserate.store import tokens
+
+_STANDING: dict[Role, int] = {"reader": 0, "entrant": 1, "organiser": 2, "admin": 3}
+_UNKNOWN = "This token is unknown or has been revoked."
+
+
+@dataclass(frozen=True)
+class Caller:
+    """Whoever is asking. `fingerprint` identifies the request that `idempotency_key` came with."""
+
+    token: str | None = field(default=None, repr=False)
+    idempotency_key: str | None = None
+    fingerprint: str = ""
+
+
+@dataclass(frozen=True)
+class Access:
+    """A caller's standing in one tournament. `author` is how the record names the caller."""
+
+    caller: Caller
+    tournament: Tournament
+    role: Role
+    author: str
+    entrant: str | None = None
+
+    @property
+    def organises(self) -> bool:
+        return self.role in ("admin", "organiser")
+
+
+def digest(secret: str) -> str:
+    """Tokens are long and random, so a fast hash is enough to keep them."""
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
+
+
+def is_admin(service: Service, caller: Caller) -> bool:
+    given = (caller.token or "").encode(errors="replace")
+    return hmac.compare_digest(given, service.admin_token.encode())
+
+
+def identify(service: Service, caller: Caller) -> Token | None:
+    """Refuse an unknown token. Return a tournament's token, or None for the admin and nobody."""
+    if caller.token is None or is_admin(service, caller):
+        return None
+    with service.database.connect() as connection:
+        token = tokens.find(connection, digest(caller.token))
+    if token is None:
+        raise Unauthenticated(_UNKNOWN)
+    return token
+
+
+def require_admin(service: Service, caller: Caller) -> None:
+    if is_admin(service, caller):
+        return
+    if identify(service, caller) is None:
+        raise Unauthenticated("This needs the admin token, as 'Authorization: Bearer TOKEN'.")
+    raise Forbidden("Only the admin token may do this.")
+
+
+def enter(service: Service, caller: Caller, tournament_id: str, needs: Role = "reader") -> Access:
+    """Check the caller's right, and read the tournament's current revision."""
+    with service.database.connect() as connection:
+        held = "" if caller.token is None else digest(caller.token)
+        token, tournament = tokens.find_with_tournament(connection, held, tournament_id)
+    admin = is_admin(service, caller)
+    if caller.token is None and not (tournament and tournament.public and needs == "reader"):
+        raise Unauthenticated("This needs a token, as 'Authorization: Bearer TOKEN'.")
+    if caller.token is not None and token is None and not admin:
+        raise Unauthenticated(_UNKNOWN)
+
+    if tournament and admin:
+        access = Access(caller, tournament, "admin", "admin")
+    elif tournament and token and token.tournament == tournament.key:
+        access = Access(caller, tournament, token.role, f"{token.role}:{token.id}", token.entrant)
+    elif tournament and tournament.public:
+        access = Access(caller, tournament, "reader", "public")
+    else:
+        raise no_tournament(tournament_id)
+    if _STANDING[access.role] < _STANDING[needs]:
+        raise Forbidden(f"This needs the role {needs}, and this token has the role {access.role}.")
+    return access
+
+
+def no_tournament(tournament_id: str) -> NotFound:
+    return NotFound(f"There is no tournament {tournament_id!r}.")

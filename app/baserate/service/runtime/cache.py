@@ -1,0 +1,57 @@
+"""A cache with a budget of memory, whose concurrent callers share one computation."""
+
+import threading
+from collections import OrderedDict
+from collections.abc import Callable, Hashable
+from concurrent.futures import Future
+from typing import Any, TypeVar, cast
+
+T = TypeVar("T")
+
+
+class Cache:
+    """Keeps the most recently used values within a budget of bytes, and always the newest."""
+
+    def __init__(self, budget: int) -> None:
+        self._budget, self._used = budget, 0
+        self._values: OrderedDict[Hashable, tuple[Any, int]] = OrderedDict()
+        self._running: dict[Hashable, Future[Any]] = {}
+        self._lock = threading.Lock()
+
+    def get(self, key: Hashable) -> Any:
+        with self._lock:
+            if key not in self._values:
+                return None
+            self._values.move_to_end(key)
+            return self._values[key][0]
+
+    def put(self, key: Hashable, value: object, size: int) -> None:
+        with self._lock:
+            self._used += size - self._values.pop(key, (None, 0))[1]
+            self._values[key] = value, size
+            while self._used > self._budget and len(self._values) > 1:
+                self._used -= self._values.popitem(last=False)[1][1]
+
+    def once(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """Compute a value, or wait for the caller who is computing the same one."""
+        mine: Future[T] = Future()
+        with self._lock:
+            running = self._running.setdefault(key, mine)
+        if running is mine:
+            try:
+                mine.set_result(compute())
+            except BaseException as error:
+                mine.set_exception(error)
+            with self._lock:
+                del self._running[key]
+        return cast(T, running.result())
+
+    def fetch(self, key: Hashable, compute: Callable[[], T], size: Callable[[T], int]) -> T:
+        """Return the kept value, or compute it `once` and keep it."""
+
+        def keep() -> T:
+            value = compute()
+            self.put(key, value, size(value))
+            return value
+
+        return self.get(key) or self.once(key, keep)

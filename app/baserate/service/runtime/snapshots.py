@@ -1,0 +1,78 @@
+"""Each worker's snapshots, brought up to the database's revision before every read."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeVar
+
+from baserate.evaluation.selection.season import Season
+from baserate.model.parameters import Scope
+from baserate.model.snapshot import Snapshot
+from baserate.model.times import present
+from baserate.service.runtime.access import Access, Caller, enter, no_tournament
+from baserate.service.runtime.context import Service
+from baserate.store import entrants, events, packs, resolutions, tournaments
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class View:
+    """A tournament as one caller may see it, with every acknowledged write."""
+
+    service: Service
+    access: Access
+    snapshot: Snapshot
+
+    @cached_property
+    def secret(self) -> frozenset[int]:
+        """The keys of the snapshot's events whose forecasts the caller may not see."""
+        hidden = [] if self.access.organises else self.snapshot.secret(present()).tolist()
+        return frozenset(hidden)
+
+    def season(self, scope: Scope) -> Season:
+        return Season.of(self.snapshot, scope, self.secret)
+
+    def kept(self, key: Hashable, compute: Callable[[], T], size: Callable[[T], int]) -> T:
+        """Compute once for this revision and `key`, and keep the result while there is room."""
+        # Secrets lapse with time, and with no new revision.
+        key = (self.snapshot.tournament.nonce, self.access.organises, len(self.secret), key)
+        return self.service.results.fetch(key, compute, size)
+
+    def queued(self, compute: Callable[[], T]) -> T:
+        """Run a heavy computation in its turn. It must not itself wait for a `kept` one."""
+        with self.service.queue.turn():
+            return compute()
+
+
+def view(service: Service, caller: Caller, tournament: str) -> View:
+    """Check that the caller may read the tournament, and return it as it is now."""
+    access = enter(service, caller, tournament)
+    wanted = access.tournament
+    snapshot: Snapshot | None = service.snapshots.get(wanted.key)
+    if snapshot is None or snapshot.tournament.nonce != wanted.nonce:
+        # Whoever saw this nonce may share a refresh that began after the nonce was seen.
+        snapshot = service.snapshots.once(wanted.nonce, lambda: _refresh(service, access))
+    return View(service, access, snapshot)
+
+
+def _refresh(service: Service, access: Access) -> Snapshot:
+    key = access.tournament.key
+    with service.queue.turn():
+        old: Snapshot | None = service.snapshots.get(key)
+        with service.database.read() as connection:
+            tournament = tournaments.get(connection, key)
+            if tournament is None or tournament.id != access.tournament.id:
+                raise no_tournament(access.tournament.id)
+            if old is None or not tournaments.led_to_now(connection, old.tournament):
+                old, since = Snapshot(tournament), 0
+            else:
+                since = old.tournament.revision
+            roster = entrants.page(connection, key) if tournament.roster > since else None
+            touched = events.stamped_since(connection, key, since)
+            keys = [event.key for event in touched]
+            record = resolutions.load(connection, key, keys)
+            history = packs.load(connection, key, keys)
+        snapshot = old.updated(tournament, roster, touched, record, history)
+    service.snapshots.put(key, snapshot, snapshot.bytes)
+    return snapshot

@@ -1,0 +1,141 @@
+"""Scoring with nothing stored: forecasts and outcomes in, scores out."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from baserate.errors import Faults, Invalid, Problem
+from baserate.intake.forecasts import batch_of, check_complete, sieve_of
+from baserate.intake.resolutions import outcome_number
+from baserate.model.documents import ForecastForm
+from baserate.model.events import Event
+from baserate.model.fields import Score
+from baserate.model.limits import LIMITS, past
+from baserate.model.stateless import (
+    ExpectedLoss,
+    Incentive,
+    IncentiveRequest,
+    Paired,
+    RuleReply,
+    ScoreReply,
+    ScoreRequest,
+)
+from baserate.scoring.arrays import Floats
+from baserate.scoring.forms import LEVEL_DECIMALS, interval_levels
+from baserate.scoring.incentive import expected_losses
+from baserate.scoring.pairs import Pairs
+from baserate.scoring.rules import RULES, Options, Rule
+from baserate.scoring.standard import standardise
+
+
+def rules() -> list[RuleReply]:
+    return [
+        RuleReply(
+            rule.name,
+            rule.formula,
+            rule.range,
+            rule.needs,
+            list(rule.kinds),
+            rule.strictly_proper,
+            not rule.gamed_by,
+            rule.gamed_by,
+        )
+        for rule in RULES.values()
+    ]
+
+
+def pairs_of(body: Paired, *, anonymous: bool) -> tuple[Pairs, list[tuple[str, ...]]]:
+    """Check and standardise the forecasts. Also return the labels of each one's categories."""
+    places = [f"/forecasts/{at}" for at in range(len(body.forecasts))]
+    events = _events(body)
+    batch = batch_of(body.forecasts, places, [""] * len(places), [event.id for event in events])
+    distinct = list({event.id: event for event in events}.values())
+    most = LIMITS.anonymous_numbers if anonymous else LIMITS.numbers
+    checked = check_complete(sieve_of(batch, Faults()), distinct, most)
+    outcomes = [
+        outcome_number(event, outcome, f"/outcomes/{at}")
+        for at, (event, outcome) in enumerate(zip(events, body.outcomes, strict=True))
+    ]
+    forecasts = standardise(checked.forecasts, checked.shapes, checked.shape)
+    pairs = Pairs(
+        forecasts, np.arange(len(events)), checked.shapes, checked.shape, np.array(outcomes)
+    )
+    labels = {event.id: event.labels for event in distinct}
+    return pairs, [labels[event.id] for event in events]
+
+
+def scores_of(pairs: Pairs, rule: Rule, options: Options) -> Floats:
+    """Score each forecast, or refuse those that the rule cannot score."""
+    scores = rule.score(pairs, options)
+    Faults().report(
+        np.flatnonzero(np.isnan(scores)).tolist(),
+        lambda row: Problem(f"/forecasts/{row}", f"the rule {rule.name} needs {rule.needs}"),
+    )
+    return scores
+
+
+def score(body: ScoreRequest, *, anonymous: bool) -> ScoreReply:
+    body.check_options(body.rules)
+    pairs, _ = pairs_of(body, anonymous=anonymous)
+    scores: dict[str, list[Score]] = {}
+    means: dict[str, Score] = {}
+    for at, name in enumerate(body.rules):
+        if name == "overall":
+            raise Invalid.at(f"/rules/{at}", f"overall needs {RULES[name].needs}")
+        if name in scores:
+            continue
+        values = scores_of(pairs, RULES[name], body.options)
+        scores[name] = values.tolist()
+        # One infinite loss outweighs a density that is infinite at the outcome.
+        means[name] = np.inf if (values == np.inf).any() else float((values / len(values)).sum())
+    return ScoreReply(scores, means, body.floor)
+
+
+def incentive(body: IncentiveRequest) -> Incentive:
+    rule = RULES[body.rule]
+    if "binary" not in rule.kinds or rule.name == "overall":
+        raise Invalid.at("/rule", f"{rule.name} is not a rule for a binary event")
+    reports = np.union1d(np.arange(101) / 100, [body.belief])
+    losses = expected_losses(rule, body.belief, reports)
+    expected = [ExpectedLoss(*pair) for pair in zip(reports.tolist(), losses.tolist(), strict=True)]
+    # A report within rounding of the belief has the same loss, and is no rival to it.
+    best = reports[losses <= losses.min() * (1 + 1e-13)]
+    unique = best.max() - best.min() < 1e-6
+    best_report = float(best[np.abs(best - body.belief).argmin()]) if unique else None
+    return Incentive(expected, best_report, rule.strictly_proper)
+
+
+def _events(body: Paired) -> list[Event]:
+    """Make up an event for each forecast. Forecasts with the same shape share one."""
+    categories = body.categories or list(
+        dict.fromkeys(label for form in body.forecasts for label in form.probabilities or ())
+    )
+    if len(categories) > LIMITS.categories:
+        raise Invalid.at("/forecasts", past("categories", "categories"))
+    binary = Event("binary", "binary")
+    categorical = Event("categorical", "categorical", None, tuple(categories), body.ordered)
+    numeric: dict[Sequence[float], Event] = {}
+    events = []
+    for at, form in enumerate(body.forecasts):
+        if form.probability is not None:
+            events.append(binary)
+        elif form.probabilities is not None or form.answer is not None:
+            if len(categories) < 2 or (form.answer is not None and not body.categories):
+                raise Invalid.at(f"/forecasts/{at}", "this forecast needs the list of categories")
+            events.append(categorical)
+        else:
+            levels = tuple(body.levels or _own_levels(form, body.interval_level))
+            if levels not in numeric:
+                numeric[levels] = replace(
+                    binary, id=str(len(numeric)), kind="numeric", levels=levels
+                )
+            events.append(numeric[levels])
+    return events
+
+
+def _own_levels(form: ForecastForm, interval_level: float | None) -> list[float]:
+    if form.quantiles is not None:
+        return sorted(np.round([float(level) for level in form.quantiles], LEVEL_DECIMALS).tolist())
+    level = interval_level if form.interval is None else form.interval.level
+    return [] if level is None else list(interval_levels(level).tolist())

@@ -1,0 +1,64 @@
+"""Keeping a finished board for good."""
+
+import json
+from dataclasses import replace
+from datetime import datetime
+
+from pydantic_core import to_json
+
+from baserate.errors import Conflict, NotFound
+from baserate.model.replies import Page, Paging, page_of
+from baserate.model.requests import NewStandings
+from baserate.model.results.board import Standings, StandingsEntry
+from baserate.model.times import to_datetime
+from baserate.service import boards
+from baserate.service.runtime import writes
+from baserate.service.runtime.access import Caller, enter
+from baserate.service.runtime.context import Service
+from baserate.service.runtime.snapshots import view
+from baserate.store import standings
+
+
+def freeze(service: Service, caller: Caller, tournament: str, body: NewStandings) -> Standings:
+    access = enter(service, caller, tournament, "organiser")
+    # Every reader will see it, so it may hold only what a reader may see.
+    as_reader = replace(view(service, caller, tournament), access=replace(access, role="reader"))
+    board = boards.leaderboard(as_reader, body)
+    given = body.model_dump(mode="json", by_alias=True, exclude_unset=True, exclude={"id"})
+
+    def work(write: writes.Write) -> str:
+        if standings.get(write.connection, write.key, body.id):
+            raise Conflict.at("/id", f"the standings {body.id!r} exist, and never change")
+        frozen = Standings(
+            **vars(board),
+            id=body.id,
+            created_at=to_datetime(write.now),
+            author=write.author,
+            parameters=given,
+        )
+        document = to_json(frozen, inf_nan_mode="constants").decode()
+        standings.add(write.connection, write.key, body.id, document, write.now)
+        return document
+
+    return _thawed(writes.write(service, access, work))
+
+
+def read(service: Service, caller: Caller, tournament: str, name: str) -> Standings:
+    key = enter(service, caller, tournament).tournament.key
+    with service.database.connect() as connection:
+        if document := standings.get(connection, key, name):
+            return _thawed(document)
+    raise NotFound(f"There are no standings {name!r}.")
+
+
+def page(service: Service, caller: Caller, tournament: str, paging: Paging) -> Page[StandingsEntry]:
+    key, (start,) = enter(service, caller, tournament).tournament.key, paging.place(0)
+    with service.database.connect() as connection:
+        found = standings.listed(connection, key)[start : start + paging.limit + 1]
+    entries = [StandingsEntry(name, to_datetime(at)) for name, at in found]
+    return page_of(list(enumerate(entries, start + 1)), paging.limit)
+
+
+def _thawed(document: str) -> Standings:
+    fields = json.loads(document)
+    return Standings(**fields | {"created_at": datetime.fromisoformat(fields["created_at"])})

@@ -1,0 +1,43 @@
+"""Inserting any number of rows, each database's fastest way."""
+
+from collections.abc import Sequence
+
+from pydantic_core import to_json
+from sqlalchemy import JSON, Table
+
+from baserate.store.database import Connection, driver_of, is_postgres
+from baserate.store.direct import Row
+
+COPY_FROM_ROWS = 50
+
+
+def insert(connection: Connection, table: Table, names: Sequence[str], rows: Sequence[Row]) -> None:
+    """Insert rows of the driver's own types; JSON goes in as `json_text`."""
+    if not rows:
+        return
+    driver, target = driver_of(connection), table.name + ' ("' + '", "'.join(names) + '")'
+    marks = ", ".join(["%s" if is_postgres(connection) else "?"] * len(names))
+    statement = f"INSERT INTO {target} VALUES ({marks})"
+    if not is_postgres(connection):
+        driver.executemany(statement, rows)
+    elif len(rows) == 1:
+        driver.execute(statement, rows[0], prepare=True)
+    elif len(rows) < COPY_FROM_ROWS:
+        driver.cursor().executemany(statement, rows)
+    else:
+        types = [table.c[name].type for name in names]
+        # A foreign key's check keeps the plan made when its table was small, which may be a scan.
+        driver.execute("DISCARD PLANS")
+        with driver.cursor().copy(f"COPY {target} FROM STDIN (FORMAT BINARY)") as copy:
+            copy.set_types(
+                [
+                    "text" if isinstance(each, JSON) else each.compile(connection.dialect).lower()
+                    for each in types
+                ]
+            )
+            for row in rows:
+                copy.write_row(row)
+
+
+def json_text(value: object) -> str | None:
+    return to_json(value).decode() if value else None

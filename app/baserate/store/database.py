@@ -1,0 +1,235 @@
+"""Transactions, on SQLite and on PostgreSQL."""
+
+import time
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+from psycopg.pq import TransactionStatus
+from sqlalchemy import Connection, exc
+
+from baserate.errors import Refusal, Unavailable
+from baserate.store.engines import open_engine
+from baserate.store.failures import BUSY, IN_DOUBT, OUT_OF_REACH, outage
+from baserate.store.write_slots import Turns
+
+__all__ = ["Connection", "Database", "driver_of", "is_postgres", "now"]
+
+T = TypeVar("T")
+
+# Of a worker's connections to PostgreSQL, so many may be taken by submissions and so many by other
+# writes. Writes that queue behind an import then leave room for submissions, and both for reads.
+SUBMITTERS, OTHER_WRITERS = 6, 4
+# After a write this long, copying SQLite's log into its file would keep the reply waiting.
+LONG_WRITE_SECONDS = 0.1
+
+
+class Database:
+    def __init__(self, url: str, wait_seconds: float = 30) -> None:
+        """`wait_seconds` is how long a writer waits for its turn."""
+        self.engine = open_engine(url, wait_seconds)
+        on_file = self.engine.dialect.name == "sqlite"
+        self.path = Path(self.engine.url.database or "") if on_file else None
+        self._wait_seconds = wait_seconds
+        # Within a process, SQLite's writers queue here rather than poll for the file's lock.
+        self._writers = Turns(1 if on_file else OTHER_WRITERS)
+        self._submitters = self._writers if on_file else Turns(SUBMITTERS)
+        self._waiting: deque[tuple[Callable[[Connection], Any], Future[Any]]] = deque()
+        self._afterwards = ThreadPoolExecutor(1, "checkpoints")
+
+    def close(self) -> None:
+        self._afterwards.shutdown()
+        self.engine.dispose()
+
+    def check(self) -> None:
+        """Refuse unless the database answers and has the schema."""
+        try:
+            with self.connect() as connection:
+                connection.exec_driver_sql("SELECT 1 FROM tournaments LIMIT 1").all()
+        except exc.DBAPIError as error:
+            raise Unavailable("The database has no schema: run baserate migrate.") from error
+
+    @contextmanager
+    def connect(self) -> Iterator[Connection]:
+        """Connect for statements that each stand alone."""
+        try:
+            with self.engine.connect() as connection:
+                yield connection
+        except Exception as error:
+            if detail := outage(error):
+                raise Unavailable(detail) from error
+            raise
+
+    @contextmanager
+    def read(self) -> Iterator[Connection]:
+        """Read in one transaction, which sees a single state of the database."""
+        begin = "BEGIN" if self.path else "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
+        with self.connect() as connection:
+            connection.exec_driver_sql(begin)
+            yield connection
+            connection.exec_driver_sql("COMMIT")  # On a rollback, psycopg forgets what it prepared.
+
+    @contextmanager
+    def write(self) -> Iterator[Connection]:
+        """Write in one transaction, which is on disk when the block ends."""
+        deadline = time.monotonic() + self._wait_seconds
+        if not self._writers.take(deadline):
+            raise Unavailable(BUSY)
+        try:
+            with self._transaction(deadline) as connection:
+                yield connection
+        finally:
+            self._writers.give_back()
+
+    def write_together(self, work: Callable[[Connection], T]) -> T:
+        """Run a submission in a transaction that, on SQLite, others who are waiting share.
+
+        One commit then makes them all durable. Work that fails is undone alone.
+        """
+        deadline = time.monotonic() + self._wait_seconds
+        result: Future[T] = Future()
+        if self.path:
+            self._waiting.append((work, result))
+        if self._submitters.take(deadline, unless=result.done):
+            try:
+                if not self.path:
+                    with self._transaction(deadline) as connection:
+                        return work(connection)
+                self._run_waiting(deadline)
+            finally:
+                result.cancel()  # If the transaction never began, no later one may run the work.
+                self._submitters.give_back()
+        elif result.cancel():
+            raise Unavailable(BUSY)
+        return result.result()
+
+    def _run_waiting(self, deadline: float) -> None:
+        answers: dict[Future[Any], Any] = {}
+        try:
+            with self._transaction(deadline) as connection:
+                for _ in range(count := len(self._waiting)):
+                    work, result = self._waiting.popleft()
+                    if result.set_running_or_notify_cancel():
+                        answers[result] = None
+                        answers[result] = (
+                            _attempt(connection, work) if count > 1 else work(connection)
+                        )
+        except Exception as error:
+            for result in answers:
+                result.set_exception(error)
+            raise
+        for result, answer in answers.items():
+            if isinstance(answer, Exception):
+                result.set_exception(answer)
+            else:
+                result.set_result(answer)
+
+    @contextmanager
+    def _transaction(self, deadline: float) -> Iterator[Connection]:
+        # These statements go straight to the driver, at a tenth of the cost. Leaving without the
+        # commit rolls back, when the connection returns to the pool.
+        with self.connect() as connection:
+            driver = driver_of(connection)
+            left = max(1, round(1000 * (deadline - time.monotonic())))
+            if self.path:
+                _begin_sqlite(driver, left, round(1000 * self._wait_seconds))
+            else:
+                _begin_postgres(driver, left)
+            began = time.monotonic()
+            try:
+                yield connection
+            except Refusal:
+                if not self.path:
+                    # After a rollback of its own, psycopg would prepare every statement again.
+                    driver.pgconn.exec_(b"ROLLBACK")
+                raise
+            if not self.path:
+                _commit_postgres(driver)
+            elif time.monotonic() - began < LONG_WRITE_SECONDS:
+                driver.execute("COMMIT")
+            else:
+                _commit_to_log_alone(driver)
+                self._afterwards.submit(self._checkpoint)
+
+    def _checkpoint(self) -> None:
+        """Copy SQLite's log into its file. If this fails, a later commit does it."""
+        with self.connect() as connection:
+            connection.exec_driver_sql("PRAGMA wal_checkpoint(PASSIVE)").all()
+
+
+def driver_of(connection: Connection) -> Any:
+    """Return the sqlite3 or psycopg connection, for statements that must cost little."""
+    return connection.connection.dbapi_connection
+
+
+def is_postgres(connection: Connection) -> bool:
+    return connection.dialect.name == "postgresql"
+
+
+def now(connection: Connection) -> int:
+    """Read the database's clock, which all replicas share. SQLite's is this machine's."""
+    if not is_postgres(connection):
+        return time.time_ns() // 1000
+    driver = driver_of(connection)
+    query = "SELECT (extract(epoch FROM clock_timestamp()) * 1000000)::bigint"
+    return int(driver.execute(query, prepare=True).fetchone()[0])
+
+
+def _attempt(connection: Connection, work: Callable[[Connection], object]) -> object:
+    """Return the work's answer, or undo it and return its error. An outage ends the transaction."""
+    driver = driver_of(connection)
+    driver.execute("SAVEPOINT work")
+    try:
+        answer = work(connection)
+    except Exception as error:
+        if outage(error):
+            raise
+        driver.execute("ROLLBACK TO work")
+        answer = error
+    driver.execute("RELEASE work")
+    return answer
+
+
+def _begin_sqlite(driver: Any, milliseconds: int, usual: int) -> None:
+    # Time spent in this process's queue comes off the wait for other processes.
+    if milliseconds > 0.95 * usual:
+        driver.execute("BEGIN IMMEDIATE")
+        return
+    driver.execute(f"PRAGMA busy_timeout = {milliseconds}")
+    try:
+        driver.execute("BEGIN IMMEDIATE")
+    finally:
+        driver.execute(f"PRAGMA busy_timeout = {usual}")
+
+
+def _commit_to_log_alone(driver: Any) -> None:
+    """Commit durably, without the checkpoint that SQLite would go on to make."""
+    (usual,) = driver.execute("PRAGMA wal_autocheckpoint").fetchone()
+    driver.execute("PRAGMA wal_autocheckpoint = 0")
+    try:
+        driver.execute("COMMIT")
+    finally:
+        driver.execute(f"PRAGMA wal_autocheckpoint = {usual}")
+
+
+def _begin_postgres(driver: Any, milliseconds: int) -> None:
+    # The last setting frees the locks of a replica that vanished in the middle of a write.
+    driver.execute(
+        f"BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = {milliseconds};"
+        " SET LOCAL idle_in_transaction_session_timeout = '10min'"
+    )
+
+
+def _commit_postgres(driver: Any) -> None:
+    if driver.pgconn.transaction_status != TransactionStatus.INTRANS:
+        # PostgreSQL would answer COMMIT by rolling back, and report no error.
+        raise RuntimeError("A statement failed in this transaction, and its error was ignored.")
+    try:
+        driver.execute("COMMIT")
+    except Exception as error:
+        if outage(error) == OUT_OF_REACH:
+            raise Unavailable(IN_DOUBT) from error
+        raise

@@ -1,0 +1,113 @@
+"""How connections to SQLite and to PostgreSQL are made and pooled."""
+
+import select
+import sqlite3
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import psycopg
+from pydantic_core import from_json
+from sqlalchemy import URL, Engine, create_engine, event, exc, make_url
+
+from baserate.errors import Invalid
+
+POSTGRES_CONNECTIONS = 16
+# A server that vanishes without closing its connections is given up within half a minute.
+# The URL may set any of these otherwise.
+POSTGRES_OPTIONS = {
+    "application_name": "baserate",
+    "connect_timeout": "5",
+    "keepalives_idle": "10",
+    "keepalives_interval": "5",
+    "keepalives_count": "3",
+    "tcp_user_timeout": "25000",
+}
+
+
+def open_engine(url: str, wait_seconds: float) -> Engine:
+    """Make an engine whose drivers start no transactions: theirs would skip reads and DDL."""
+    with suppress(exc.ArgumentError, ValueError):
+        address = make_url(url)
+        if address.drivername == "sqlite" and address.database not in (None, "", ":memory:"):
+            return _sqlite(Path(address.database or "").absolute(), wait_seconds)
+        if address.get_backend_name() in ("postgresql", "postgres"):
+            return _postgres(address, wait_seconds)
+    raise Invalid.at("BASERATE_DATABASE_URL", "must be sqlite:///FILE or postgresql://…")
+
+
+def _sqlite(path: Path, wait_seconds: float) -> Engine:
+    def connect() -> sqlite3.Connection:
+        # SQLite gives its log the file's mode. Closing a file that is in use would drop its locks.
+        with suppress(OSError):
+            path.touch(0o600, exist_ok=False)
+        connection = sqlite3.connect(
+            path, wait_seconds, isolation_level=None, check_same_thread=False
+        )
+        _use_log(connection, time.monotonic() + wait_seconds)
+        connection.execute("PRAGMA synchronous = FULL")  # A commit survives a power cut.
+        connection.execute("PRAGMA foreign_keys = ON")
+        connection.execute("PRAGMA journal_size_limit = 67108864")  # It shrinks after an import.
+        return connection
+
+    return create_engine(
+        URL.create("sqlite", database=str(path)),
+        creator=connect,
+        hide_parameters=True,
+        json_deserializer=from_json,
+        pool_size=64,
+        max_overflow=-1,
+        pool_use_lifo=True,
+    )
+
+
+def _use_log(connection: sqlite3.Connection, deadline: float) -> None:
+    """Turn on write-ahead logging, under which readers and the writer never block each other."""
+    while True:
+        try:
+            connection.execute("PRAGMA journal_mode = WAL")
+            return
+        except sqlite3.OperationalError as error:
+            # When two processes meet on a new file, SQLite refuses one of them without waiting.
+            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                raise
+            time.sleep(0.01)
+
+
+def _postgres(address: URL, wait_seconds: float) -> Engine:
+    engine = create_engine(
+        address.set(drivername="postgresql+psycopg", query={**POSTGRES_OPTIONS, **address.query}),
+        connect_args={"prepare_threshold": None, "client_encoding": "utf8"},
+        isolation_level="AUTOCOMMIT",
+        hide_parameters=True,
+        json_deserializer=from_json,
+        pool_size=POSTGRES_CONNECTIONS,
+        max_overflow=0,
+        pool_timeout=wait_seconds,
+        pool_use_lifo=True,
+    )
+    event.listen(engine, "connect", _allow_preparing)
+    event.listen(engine, "checkout", _replace_if_closed)
+    return engine
+
+
+def _allow_preparing(connection: psycopg.Connection[Any], *_: object) -> None:
+    """Prepare the statements that ask for it, unless a pooler such as PgBouncer would lose them.
+
+    A pooler greets its clients with a process id of its own making.
+    """
+    if connection.execute("SELECT pg_backend_pid()").fetchone() == (connection.info.backend_pid,):
+        connection.prepare_threshold = sys.maxsize
+
+
+def _replace_if_closed(connection: psycopg.Connection[Any], *_: object) -> None:
+    """An idle connection has something to read only if its server has hung up.
+
+    Looking costs a microsecond, where a ping would cost every request a round trip.
+    """
+    poll = select.poll()
+    poll.register(connection.fileno(), select.POLLIN)
+    if poll.poll(0):
+        raise exc.DisconnectionError

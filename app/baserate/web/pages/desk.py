@@ -1,0 +1,79 @@
+"""The organiser's desk: resolving, correcting, annulling and reopening events."""
+
+from fastapi import Response
+
+from baserate.api.problems import status_of
+from baserate.errors import Conflict, Faults, Invalid
+from baserate.model.events import Outcome
+from baserate.model.fields import Id
+from baserate.model.replies import EventReply
+from baserate.model.requests import NewResolution, Posted
+from baserate.service import events, resolutions
+from baserate.service.runtime.access import enter
+from baserate.web import queries, summaries
+from baserate.web.routing import page_router
+from baserate.web.visits import Visit, redirect
+
+router = page_router()
+
+AWAITING = 20
+SETTLED = 8
+
+
+class DeskQuery(queries.Searched):
+    """`done` is the event that has just been ruled on."""
+
+    done: Id | None = None
+
+
+@router.get("/desk")
+def show_desk(visit: Visit, tournament: str) -> Response:
+    view = visit.view(tournament)
+    enter(visit.service, visit.caller, tournament, "organiser")
+    query, every = visit.query(DeskQuery), summaries.every_event(view)
+    done = next((event for event in every if event["id"] == query.done), None)
+    found = query.among(every)
+    awaiting = [event for event in found if event["status"] == "unresolved"]
+    settled = [event for event in reversed(found) if event["status"] != "unresolved"]
+    settled.sort(key=lambda event: event["resolved_at"] or event["created_at"], reverse=True)
+    return visit.render(
+        "desk.html",
+        leaf=queries.leaf(awaiting, query.page, AWAITING),
+        settled=settled[:SETTLED],
+        done=done,
+        find=query.find,
+    )
+
+
+@router.post("/desk")
+def rule_on_event(visit: Visit, tournament: str) -> Response:
+    asking = visit.service, visit.caller, tournament
+    visit.access = enter(*asking, "organiser")
+    named = queries.checked(DeskQuery, {"done": visit.field("event")})
+    event = events.read(*asking, named.done or "")
+    try:
+        resolutions.resolve(*asking, Posted([_resolution(visit, event)], [""], Faults()))
+    except (Invalid, Conflict) as refusal:
+        return visit.render("ruling.html", status_of(refusal), event=event, refusal=refusal)
+    return redirect(visit.link("desk", done=event["id"]))
+
+
+def _resolution(visit: Visit, event: EventReply) -> NewResolution:
+    fields: dict[str, object] = {"event": event["id"], "reason": visit.field("reason") or None}
+    if (action := visit.field("action")) in ("annul", "reopen"):
+        fields[action] = True
+    else:
+        fields["outcome"] = _outcome(event, visit.field("outcome"))
+        if known_at := visit.field("resolved_at"):
+            fields["resolved_at"] = f"{known_at}Z"
+    return queries.checked(NewResolution, fields)
+
+
+def _outcome(event: EventReply, text: str) -> Outcome:
+    """Read a form's text as the event's kind of outcome. What is none, the service refuses."""
+    if event["kind"] == "binary":
+        return {"yes": True, "no": False}.get(text, text)
+    try:
+        return float(text) if event["kind"] == "numeric" else text
+    except ValueError:
+        return text

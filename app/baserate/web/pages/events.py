@@ -1,0 +1,69 @@
+"""The list of events, and one event with its forecasts and its record of outcomes."""
+
+from fastapi import Response
+
+from baserate.display import forecast_summary, formats
+from baserate.display.charts.chart import Axis, usual_range
+from baserate.model.events import Status
+from baserate.model.fields import Id
+from baserate.service import resolutions
+from baserate.web import queries, summaries
+from baserate.web.event_chart import over_time
+from baserate.web.routing import page_router
+from baserate.web.visits import Visit, redirect
+
+router = page_router()
+
+
+class EventsQuery(queries.Searched):
+    status: Status | None = None
+
+
+class EventQuery(queries.Paged):
+    event: Id
+
+
+@router.get("/events")
+def list_events(visit: Visit, tournament: str) -> Response:
+    view, query = visit.view(tournament), visit.query(EventsQuery)
+    every = summaries.every_event(view)
+    found = [event for event in query.among(every) if query.status in (None, event["status"])]
+    leaf = queries.leaf(found[::-1], query.page)
+    return visit.render("events.html", leaf=leaf, query=query, total=len(every))
+
+
+@router.get("/event")
+def show_event(visit: Visit, tournament: str) -> Response:
+    view, query = visit.view(tournament), visit.query(EventQuery)
+    start = (query.page - 1) * queries.PAGE_ROWS
+    entries = summaries.entries(view, query.event, start, queries.PAGE_ROWS)
+    leaf = queries.leaf(range(entries.total), query.page)
+    if leaf.number < query.page:
+        return redirect(visit.here(page=leaf.number))
+
+    event, shown = entries.event, entries.items
+    named = {each.id: each.name for each in view.snapshot.entrants.values()}
+    names = {each.entrant: named.get(each.entrant) or each.entrant for each in shown}
+    spreads = [forecast_summary.spread(each.forecast or {}) for each in shown]
+    axis = Axis.of_shares("")
+    if event["kind"] == "numeric":
+        result = None if event["outcome"] is None else float(event["outcome"])
+        ends = [end for each in spreads if each for end in each.outer]
+        axis = Axis.over("", [result, *(usual_range(ends) if ends else ())], snug=True)
+    record = resolutions.page(
+        visit.service, visit.caller, tournament, summaries.EVERYTHING, query.event
+    )
+    return visit.render(
+        "event.html",
+        event=event,
+        entries=entries,
+        leaf=leaf,
+        names=names,
+        spreads=spreads,
+        centres=[forecast_summary.central_value(event, each.forecast or {}) for each in shown],
+        followed=forecast_summary.followed_category(event),
+        axis=axis,
+        like=formats.typical(each.score.score for each in shown if each.score),
+        chart=over_time(event, shown, names),
+        resolutions=record["items"],
+    )

@@ -1,0 +1,82 @@
+"""Parameters and forms, read into the models that the API uses."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar, get_origin
+
+from pydantic import BaseModel, Field, ValidationError
+
+from baserate.errors import Invalid
+from baserate.model.fields import Strict, Text, problems_in
+from baserate.model.parameters import BoardParameters
+from baserate.model.replies import EventReply
+
+M = TypeVar("M", bound=BaseModel)
+T = TypeVar("T")
+
+BOARD_NAMES = {info.alias or name for name, info in BoardParameters.model_fields.items()}
+PAGE_ROWS = 50
+
+_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+# A date control gives a day, which counts whole, in UTC.
+_TIME_OF_DAY = {"from": "T00:00:00Z", "to": "T23:59:59.999999Z", "as_of": "T23:59:59.999999Z"}
+
+
+class Paged(Strict):
+    page: int = Field(1, ge=1)
+
+
+class Searched(Paged):
+    find: Text = ""
+
+    def finds(self, *texts: str | None) -> bool:
+        wanted = self.find.strip().casefold()
+        return any(wanted in text.casefold() for text in texts if text)
+
+    def among(self, events: Sequence[EventReply]) -> Sequence[EventReply]:
+        if not self.find:
+            return events
+        return [e for e in events if self.finds(e["id"], e["title"], *e["tags"].values())]
+
+
+@dataclass(frozen=True)
+class Leaf(Generic[T]):
+    """One page of a long table. A page past the end is the last."""
+
+    items: Sequence[T]
+    number: int
+    pages: int
+    total: int
+    start: int
+
+
+def leaf(items: Sequence[T], page: int, size: int = PAGE_ROWS) -> Leaf[T]:
+    pages = max(1, -(-len(items) // size))
+    start = (min(page, pages) - 1) * size
+    return Leaf(items[start : start + size], min(page, pages), pages, len(items), start)
+
+
+def read(model: type[M], pairs: Iterable[tuple[str, str]]) -> M:
+    fields = {info.alias or name: info for name, info in model.model_fields.items()}
+    values: dict[str, Any] = {}
+    for name, text in pairs:
+        if name in fields and get_origin(fields[name].annotation) is tuple:
+            values.setdefault(name, []).append(text)
+        elif name in values:
+            raise Invalid.at(name, "given more than once")
+        else:
+            values[name] = text + _TIME_OF_DAY.get(name, "") if _DATE.fullmatch(text) else text
+    return checked(model, values)
+
+
+def checked(model: type[M], values: Mapping[str, object]) -> M:
+    try:
+        return model.model_validate(values)
+    except ValidationError as error:
+        raise Invalid.of(problems_in(error)) from None
+
+
+def part(model: type[M], query: BaseModel) -> M:
+    """Return the part of a query that `model` declares, so that other pages share its results."""
+    return model.model_construct(**{name: getattr(query, name) for name in model.model_fields})

@@ -1,1 +1,0 @@
-"""Pure steps from a snapshot to a board or a report."""

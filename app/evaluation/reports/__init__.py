@@ -1,1 +1,0 @@
-"""The reports on a record: diagnostics, comparison, recalibration and decision value."""

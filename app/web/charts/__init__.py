@@ -1,1 +1,0 @@
-"""Results laid out as charts, which `templates/charts.html` draws as SVG."""
