@@ -16,7 +16,7 @@ import polars as pl
 from scipy.special import ndtri
 from scipy.stats import poisson
 
-from baserate.evaluation.reports.comparison import comparison, meetings
+from baserate.evaluation.reports.comparison import comparison, matchups
 from baserate.evaluation.scores.table import score_table
 from baserate.evaluation.selection.season import Season
 from baserate.evaluation.significance.paired import paired_test
@@ -167,7 +167,7 @@ def equals_at_each_look(random):
     """Run the comparison's test on the first 10 events, the first 11, and so on."""
     draw = Draw(random, 2000)
     table = draw.contest({"a": draw.honest(0.7), "b": draw.honest(0.7)}).scores()
-    met, sizes = meetings(table, "a", "b"), np.arange(10, 2001)
+    met, sizes = matchups(table, "a", "b"), np.arange(10, 2001)
     looks, bounds = ranges(np.zeros_like(sizes), sizes), np.append(0, np.cumsum(sizes))
     found = paired_test((met.cells.score - met.theirs)[looks], met.swing[looks], bounds, size=1)
     assert np.isclose(found.p_value[-1], comparison(table, "a", "b").p_value)

@@ -17,7 +17,7 @@ class Problem:
     message: str
 
 
-class Refusal(Exception):
+class BaserateError(Exception):
     """A request that was not carried out, and of which nothing was stored."""
 
     def __init__(self, detail: str, problems: Iterable[Problem] = ()) -> None:
@@ -26,42 +26,42 @@ class Refusal(Exception):
         self.problems = list(problems)
 
     @classmethod
-    def at(cls, location: str, message: str) -> "Refusal":
+    def at(cls, location: str, message: str) -> "BaserateError":
         return cls.of([Problem(location, message)])
 
     @classmethod
-    def of(cls, problems: Sequence[Problem], count: int = 0) -> "Refusal":
+    def of(cls, problems: Sequence[Problem], count: int = 0) -> "BaserateError":
         """Refuse for these problems, which are the first of `count`."""
         first, more = problems[0], max(count, len(problems)) - 1
         detail = f"{first.location}: {first.message}" if first.location else first.message
         return cls(f"{detail} (and {more} more)" if more else detail, problems)
 
 
-class Invalid(Refusal):
+class Invalid(BaserateError):
     """The input is wrong in itself."""
 
 
-class Conflict(Refusal):
+class Conflict(BaserateError):
     """The input does not fit what is stored."""
 
 
-class NotFound(Refusal):
+class NotFound(BaserateError):
     """There is no such thing, or the caller may not know that there is."""
 
 
-class Unauthenticated(Refusal):
+class Unauthenticated(BaserateError):
     """A token is needed, or the one given is unknown."""
 
 
-class Forbidden(Refusal):
+class Forbidden(BaserateError):
     """The caller's role lacks the right."""
 
 
-class TooLarge(Refusal):
+class TooLarge(BaserateError):
     """A body or a file is past its limit."""
 
 
-class Unavailable(Refusal):
+class Unavailable(BaserateError):
     """The service is overloaded or cannot reach its storage. Trying again is safe."""
 
     def with_cause(self) -> str:
@@ -74,7 +74,7 @@ class Unavailable(Refusal):
 
 
 @dataclass
-class Faults:
+class ProblemList:
     """Where bad items go: they refuse the request, or under `on_error=skip` are listed."""
 
     skip: bool = False
@@ -82,7 +82,10 @@ class Faults:
     count: int = 0
 
     def report(
-        self, items: Sequence[T], describe: Callable[[T], Problem], refusal: type[Refusal] = Invalid
+        self,
+        items: Sequence[T],
+        describe: Callable[[T], Problem],
+        refusal: type[BaserateError] = Invalid,
     ) -> None:
         """Report bad items, if there are any. The caller then leaves them out."""
         if not len(items):
@@ -92,5 +95,5 @@ class Faults:
         self.listed.extend(describe(item) for item in items[: MAX_LISTED - len(self.listed)])
         self.count += len(items)
 
-    def add(self, location: str, message: str, refusal: type[Refusal] = Invalid) -> None:
+    def add(self, location: str, message: str, refusal: type[BaserateError] = Invalid) -> None:
         self.report([Problem(location, message)], lambda problem: problem, refusal)

@@ -74,13 +74,13 @@ def play_season(admin):
     ok(admin.post("imports", content="entrant,event,level,value\nnew,cases,0.25,3\n"))
     outcomes = {"rain": False, "snow": True, "hail": True, "fog": True, "match": "away"}
     outcomes |= {"size": "l", "cases": 4, "heat": 4}
-    rulings = [
+    resolutions = [
         [{"event": event, "outcome": outcome} for event, outcome in outcomes.items()],
         {"event": "rain", "outcome": True, "reason": "the gauge was blocked"},
         {"event": "hail", "annul": True, "reason": "ambiguous"},
         {"event": "fog", "reopen": True, "reason": "too soon"},
     ]
-    times = [ok(admin.post("resolutions", json=each))["received_at"] for each in rulings]
+    times = [ok(admin.post("resolutions", json=each))["received_at"] for each in resolutions]
     ok(admin.patch("events/fog", json={"closes_at": "2999-01-01T00:00:00Z"}))
     ok(admin.post("standings", json={"id": "final/log", "rule": "log", "timing": "last"}))
     return times

@@ -41,8 +41,8 @@ def test_no_score_outlives_its_resolution(tournament):
     said = [{"event": "q", "entrant": n, "probability": p} for n, p in [("A", 0.9), ("B", 0.3)]]
     enter(tournament, {"id": "q", "kind": "binary"}, said)
 
-    def after(**ruling):
-        ok(tournament.post("resolutions", json={"event": "q", **ruling}))
+    def after(**pending):
+        ok(tournament.post("resolutions", json={"event": "q", **pending}))
         entrants = [row for row in rows(tournament).values() if not row["benchmark"]]
         return [(row["entrant"], row["score"], row["answered"]) for row in entrants]
 

@@ -44,11 +44,11 @@ def values(upload):
 
 
 def outcomes(upload):
-    return {r.event: r.outcome if r.action == "resolve" else r.action for r in upload.rulings}
+    return {r.event: r.outcome if r.action == "resolve" else r.action for r in upload.resolutions}
 
 
 def skipped(upload):
-    return [problem.location for problem in upload.faults.listed]
+    return [problem.location for problem in upload.problems.listed]
 
 
 def parquet(frame, **options):
@@ -65,9 +65,9 @@ def workbook(**sheets):
             sheet = book.add_worksheet(name)
             if isinstance(cells, list):
                 cells = {(r, c): cell for r, row in enumerate(cells) for c, cell in enumerate(row)}
-            for place, cell in cells.items():
+            for location, cell in cells.items():
                 if cell == "#DIV/0!":
-                    sheet.write_formula(*place, "=1/0", None, cell)
+                    sheet.write_formula(*location, "=1/0", None, cell)
                 else:
-                    sheet.write(*place, cell)
+                    sheet.write(*location, cell)
     return file.getvalue()

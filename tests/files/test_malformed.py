@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from baserate.errors import Refusal
+from baserate.errors import BaserateError
 from baserate.intake.offline import snapshot_of
 from baserate.model.events import Event
 from baserate.model.import_options import ImportOptions
@@ -111,26 +111,26 @@ def test_a_damaged_file_is_read_soundly_or_refused(file, with_events):
     data, options = file
     try:
         upload = read(data, KNOWN * with_events, **options)
-    except Refusal as refusal:
+    except BaserateError as refusal:
         assert refusal.detail.encode()
         return
     ids, batch = [event.id for event in upload.events], upload.batch
     assert len(set(ids)) == len(ids)
-    assert {*batch.events, *(ruling.event for ruling in upload.rulings)} <= set(ids)
+    assert {*batch.events, *(pending.event for pending in upload.resolutions)} <= set(ids)
     assert not np.isnan(batch.forecasts.values).any()
-    assert all(batch.place(row, "forecast") for row in range(len(batch)))
+    assert all(batch.location(row, "forecast") for row in range(len(batch)))
     if not with_events:
-        with suppress(Refusal):
+        with suppress(BaserateError):
             snapshot_of(upload, "file", ImportOptions())
 
 
 @settings(max_examples=100)
 @given(st.sampled_from([b"", b"PAR1", b"PK\x03\x04", b'{"', b"\xff\xfe", b"event,"]), st.binary())
 def test_noise_is_refused(start, noise):
-    with suppress(Refusal):
+    with suppress(BaserateError):
         read(start + noise + start)
 
 
 def test_a_quotation_mark_left_open_in_the_header_is_named():
-    with pytest.raises(Refusal, match="never closed"):
+    with pytest.raises(BaserateError, match="never closed"):
         read(b'"entrant,event,probability\na,q,0.4\n')

@@ -85,7 +85,7 @@ def differences(found, expected, place=""):
 
 def assert_same(found, expected, what):
     assert found["rows"].keys() == expected["rows"].keys(), what
-    assert not (faults := differences(found, expected)), (what, faults)
+    assert not (problems := differences(found, expected)), (what, problems)
 
 
 def comparable(board):

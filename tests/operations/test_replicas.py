@@ -8,7 +8,7 @@ from contextlib import closing
 
 import pytest
 
-from baserate.errors import Refusal
+from baserate.errors import BaserateError
 from baserate.service.backup import backup
 from baserate.settings import Settings
 from tests.operations.traffic import Submitters, open_tournament, sql, submit, through
@@ -167,6 +167,6 @@ def test_a_backup_that_fails_leaves_nothing_and_replaces_nothing(replicas, tmp_p
         (url, "absent/new", "cannot be written"),
         (url + "_absent", "new", "no database|does not exist"),
     ]:
-        with pytest.raises(Refusal, match=words):
+        with pytest.raises(BaserateError, match=words):
             backup(Settings(database_url=source), tmp_path / name)
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"old": "precious"}

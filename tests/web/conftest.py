@@ -32,22 +32,22 @@ def browser():
 
 @pytest.fixture
 def page(browser, demo_server):
-    """A tab. A test that expects the browser to log a refusal takes it out of `page.faults`."""
+    """A tab. A test that expects the browser to log a refusal takes it out of `page.problems`."""
     context = browser.new_context(base_url=demo_server.url)
     tab = context.new_page()
-    faults = tab.faults = []
+    problems = tab.problems = []
 
     def check_host(request):
         if not request.url.startswith(demo_server.url + "/"):
-            faults.append(f"a request to {request.url}")
+            problems.append(f"a request to {request.url}")
 
     tab.on("request", check_host)
-    tab.on("console", lambda said: faults.append(said.text) if said.type == "error" else None)
-    tab.on("pageerror", lambda error: faults.append(str(error)))
-    tab.on("dialog", lambda dialog: (faults.append("a dialog"), dialog.dismiss()))
+    tab.on("console", lambda said: problems.append(said.text) if said.type == "error" else None)
+    tab.on("pageerror", lambda error: problems.append(str(error)))
+    tab.on("dialog", lambda dialog: (problems.append("a dialog"), dialog.dismiss()))
     yield tab
     context.close()
-    assert faults == []
+    assert problems == []
 
 
 @pytest.fixture

@@ -66,7 +66,7 @@ def test_the_front_page_and_signing_in(page, browsed):
 
 def test_an_error_says_what_is_wrong_and_where_to_go(page):
     assert page.goto("/tournaments/demo?rule=zero_one").status == 422
-    assert "422" in page.faults.pop()
+    assert "422" in page.problems.pop()
     expect(page.get_by_role("alert")).to_contain_text("can be gamed")
     check_looks(page)
     page.get_by_role("link", name="The leaderboard").click()

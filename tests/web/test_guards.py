@@ -105,8 +105,8 @@ def test_a_post_must_come_from_the_pages(demo_server, fresh, headers, status):
     with visitor(demo_server, ADMIN_TOKEN) as client:
         del client.headers["Sec-Fetch-Site"]
         client.headers.update({k: v.replace("OWN", demo_server.url) for k, v in headers.items()})
-        ruling = {"event": "rain", "outcome": "yes"}
-        assert client.post(address(fresh.id, "desk"), data=ruling).status_code == status
+        pending = {"event": "rain", "outcome": "yes"}
+        assert client.post(address(fresh.id, "desk"), data=pending).status_code == status
         assert client.post("/sign-in", data={"token": ADMIN_TOKEN}).status_code == status
     assert (fresh.get("/events/rain").json()["status"] == "resolved") == (status == 303)
 

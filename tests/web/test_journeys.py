@@ -38,7 +38,7 @@ def test_a_private_board_refreshes_itself_and_offers_its_csv(page, fresh):
     token = post(fresh, "/tokens", {"role": "reader"})["token"]
     page.clock.install()
     assert page.goto(address(fresh.id, rule="brier")).status == 401
-    assert "401" in page.faults.pop()
+    assert "401" in page.problems.pop()
     page.get_by_label("Token").fill(token)
     page.keyboard.press("Enter")
     ada = page.get_by_role("row").filter(has_text="ada")

@@ -6,7 +6,7 @@ from fastapi import Path, Query, Response
 from pydantic import Field
 
 from baserate.api.calls import Call, TournamentId
-from baserate.api.replies import Listing, Output, kept, listing, reply, table
+from baserate.api.replies import Listing, ReplyFormat, kept, listing, reply, table
 from baserate.api.routing import router_for
 from baserate.api.schema import takes
 from baserate.model.fields import Id, Strict
@@ -30,12 +30,12 @@ router = router_for("Leaderboards")
 UNCHANGED: dict[int | str, dict[str, Any]] = {304: {"description": "If-None-Match still holds."}}
 
 
-class Rows(Strict):
+class RowRange(Strict):
     limit: int | None = Field(None, ge=1, description="The most rows, besides base-rate's.")
     offset: int = Field(0, ge=0, description="How many rows to pass over.")
 
 
-class BoardQuery(Output, Rows, BoardParameters):
+class BoardQuery(ReplyFormat, RowRange, BoardParameters):
     pass
 
 
@@ -44,14 +44,14 @@ class GroupsQuery(BoardQuery):
     cursor: str | None = Field(None, pattern=r"^[0-9]{1,9}$", description="The last `next`.")
 
 
-class HistoryQuery(Output, BoardParameters):
+class HistoryQuery(ReplyFormat, BoardParameters):
     points: Annotated[int, at_most("curve_points")] | None = Field(
         None, ge=1, description="The most moments to rank at."
     )
     entrant: tuple[Id, ...] = Field((), description="Only these entrants' rows, and base-rate's.")
 
 
-class SensitivityQuery(Output, BoardParameters):
+class SensitivityQuery(ReplyFormat, BoardParameters):
     pass
 
 
@@ -60,7 +60,7 @@ class ScoresQuery(Listing, BoardParameters):
     event: Id | None = Field(None, description="Only on this event.")
 
 
-class StandingsQuery(Output, Rows):
+class StandingsQuery(ReplyFormat, RowRange):
     pass
 
 

@@ -6,8 +6,8 @@ from typing import Annotated, Literal, TypeVar
 from fastapi import Depends, Path, Request
 from pydantic import BaseModel, Field, ValidationError
 
-from baserate.errors import Faults, Invalid, Unauthenticated
-from baserate.model.fields import Strict, id_fault, problems_in
+from baserate.errors import Invalid, ProblemList, Unauthenticated
+from baserate.model.fields import Strict, id_problem, problems_in
 from baserate.model.json_text import parse_json
 from baserate.model.limits import LIMITS, past
 from baserate.model.requests import Posted
@@ -57,8 +57,8 @@ class ApiCall:
         key = None if request.method == "GET" else request.headers.get("idempotency-key")
         if key is None:
             return Caller(token_of(request))
-        if fault := id_fault(key):
-            raise Invalid.at("Idempotency-Key", fault)
+        if cause := id_problem(key):
+            raise Invalid.at("Idempotency-Key", cause)
         asked = (request.method, request.scope["path"], sorted(request.query_params.multi_items()))
         fingerprint = hashlib.sha256(repr(asked).encode())
         fingerprint.update(self.data)
@@ -80,19 +80,19 @@ class ApiCall:
         is_list = isinstance(document, list)
         if is_list and len(document) > LIMITS.items:
             raise Invalid.at("", past("items", "items in a list"))
-        items, places, problems = [], [], []
-        faults = Faults(skip=query.on_error == "skip")
+        items, locations, found = [], [], []
+        problems = ProblemList(skip=query.on_error == "skip")
         for at, item in enumerate(document if is_list else [document]):
-            place = f"/{at}" if is_list else ""
+            location = f"/{at}" if is_list else ""
             try:
                 items.append(model.model_validate(item))
-                places.append(place)
+                locations.append(location)
             except ValidationError as error:
-                problems += problems_in(error, place)[: 1 if faults.skip else None]
-                if not faults.skip and len(problems) >= 100:
+                found += problems_in(error, location)[: 1 if problems.skip else None]
+                if not problems.skip and len(found) >= 100:
                     break
-        faults.report(problems, lambda problem: problem)
-        return Posted(items, places, faults)
+        problems.report(found, lambda problem: problem)
+        return Posted(items, locations, problems)
 
 
 async def _call(request: Request) -> ApiCall:

@@ -38,7 +38,7 @@ DOCS_HEADERS = HEADERS | {
 def add_middleware(app: FastAPI, settings: Settings) -> None:
     app.state.metrics = Metrics()
     limit = RateLimit(app.state.service, settings.rate_limit) if settings.rate_limit else None
-    app.add_middleware(Gate, metrics=app.state.metrics, limit=limit)
+    app.add_middleware(RequestMiddleware, metrics=app.state.metrics, limit=limit)
     if settings.cors_origins:
         # Outermost, so that a page can also read a 429 or a 500.
         app.add_middleware(
@@ -50,7 +50,7 @@ def add_middleware(app: FastAPI, settings: Settings) -> None:
         )
 
 
-class Gate:
+class RequestMiddleware:
     def __init__(self, app: ASGIApp, metrics: Metrics, limit: RateLimit | None) -> None:
         self._app, self._metrics, self._limit = app, metrics, limit
 

@@ -13,7 +13,7 @@ from baserate.errors import Problem
 from baserate.model.output import as_json
 
 MEDIA_TYPE = "application/problem+json"
-STATUSES: dict[type[errors.Refusal], int] = {
+STATUSES: dict[type[errors.BaserateError], int] = {
     errors.Unauthenticated: 401,
     errors.Forbidden: 403,
     errors.NotFound: 404,
@@ -50,21 +50,21 @@ def problem(
     return Response(as_json(reply), status, headers or _HEADERS.get(status), MEDIA_TYPE)
 
 
-def status_of(refusal: errors.Refusal) -> int:
+def status_of(refusal: errors.BaserateError) -> int:
     return next(status for kind, status in STATUSES.items() if isinstance(refusal, kind))
 
 
-def refusal_reply(refusal: errors.Refusal) -> Response:
+def refusal_reply(refusal: errors.BaserateError) -> Response:
     if isinstance(refusal, errors.Unavailable):
         log.warning("%s", refusal.with_cause())
     return problem(status_of(refusal), refusal.detail, refusal.problems)
 
 
 def handle_errors(app: FastAPI) -> None:
-    """Reply to refusals, and to unknown paths and methods. `Gate` replies to a crash."""
+    """Reply to refusals, and to unknown paths and methods. Middleware replies to a crash."""
 
-    @app.exception_handler(errors.Refusal)
-    async def refused(request: Request, refusal: errors.Refusal) -> Response:
+    @app.exception_handler(errors.BaserateError)
+    async def refused(request: Request, refusal: errors.BaserateError) -> Response:
         return refusal_reply(refusal)
 
     @app.exception_handler(HTTPException)

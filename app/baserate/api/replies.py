@@ -17,12 +17,12 @@ JSON, CSV = "application/json", "text/csv; charset=utf-8"
 CSV_PAGE = 20_000
 
 
-class Output(Strict):
+class ReplyFormat(Strict):
     infinity: Infinity = Field("text", description='Write an infinite score as "Infinity" or null.')
     format: Literal["json", "csv"] = Field("json", description="CSV gives the reply's table.")
 
 
-class Listing(Output, Paging):
+class Listing(ReplyFormat, Paging):
     """A list comes a page at a time as JSON, and whole as CSV unless `limit` is given."""
 
 
@@ -34,7 +34,7 @@ def reply(result: object, status: int = 200, infinity: Infinity = "text") -> Res
 
 
 def table(
-    result: object, rows: Sequence[object], query: Output, columns: Sequence[str] | type = ()
+    result: object, rows: Sequence[object], query: ReplyFormat, columns: Sequence[str] | type = ()
 ) -> Response:
     """Reply with `result` as JSON, or with its `rows` as CSV.
 
@@ -77,7 +77,7 @@ def kept(request: Request, view: View, respond: Callable[[], Response]) -> Respo
         return body, response.media_type, f'"{hashlib.sha256(body).hexdigest()[:32]}"'
 
     asked = ("reply", request.scope["path"], request.scope["query_string"])
-    body, media_type, tag = view.kept(asked, render, lambda kept: len(kept[0]) + 1000)
+    body, media_type, tag = view.cached(asked, render, lambda kept: len(kept[0]) + 1000)
     headers = {"ETag": tag, "Cache-Control": "private, no-cache"}
     held = request.headers.get("if-none-match", "")
     if tag in held or held.strip() == "*":

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from baserate.api.boards import UNCHANGED
 from baserate.api.calls import Call, TournamentId
-from baserate.api.replies import Output, kept, table
+from baserate.api.replies import ReplyFormat, kept, table
 from baserate.api.routing import TOURNAMENT, router_for
 from baserate.api.schema import takes
 from baserate.model.fields import Id
@@ -39,11 +39,11 @@ EXAMPLE = {
 }
 
 
-class BinsQuery(Output):
+class BinsQuery(ReplyFormat):
     bins: Bins = Field(10, description="How many equal bins the tables have.")
 
 
-class EntrantQuery(Output, Scope):
+class EntrantQuery(ReplyFormat, Scope):
     entrant: Id = Field(description="Whose forecasts.", examples=["loud"])
 
 
@@ -51,7 +51,7 @@ class DiagnosticsQuery(BinsQuery, EntrantQuery):
     pass
 
 
-class ComparisonQuery(Output, Scope):
+class ComparisonQuery(ReplyFormat, Scope):
     a: Id = Field(description="One entrant.", examples=["honest"])
     b: Id = Field(description="Another.", examples=["loud"])
     lags: Annotated[int, at_most("lags")] = Field(
@@ -159,7 +159,7 @@ def _kept(call: Call, tournament: str, respond: Callable[[View], Response]) -> R
     return kept(call.request, view, lambda: respond(view))
 
 
-def _diagnosed(found: Diagnostics, query: Output) -> Response:
+def _diagnosed(found: Diagnostics, query: ReplyFormat) -> Response:
     if found.kind == "numeric":
         return table(found, found.coverage, query, Coverage)
     if not found.categories:

@@ -16,7 +16,7 @@ from starlette.requests import ClientDisconnect
 from baserate.api.calls import ApiCall, token_of
 from baserate.api.lanes import LaneName
 from baserate.errors import Invalid, NotFound, TooLarge
-from baserate.model.fields import id_fault, problems_in
+from baserate.model.fields import id_problem, problems_in
 from baserate.model.limits import LIMITS, past
 from baserate.service.runtime.access import Caller, enter, identify, require_admin
 from baserate.service.runtime.context import Service
@@ -83,7 +83,7 @@ class Route(APIRoute):
         }
 
     def _arguments(self, request: Request) -> dict[str, Any]:
-        if any(id_fault(value) for value in request.path_params.values()):
+        if any(id_problem(value) for value in request.path_params.values()):
             raise NotFound("Nothing has such an id.")
         given: dict[str, Any] = {}
         for name, value in request.query_params.multi_items():

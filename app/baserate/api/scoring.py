@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import Query, Response
 
 from baserate.api.calls import Call
-from baserate.api.replies import Output, table
+from baserate.api.replies import ReplyFormat, table
 from baserate.api.routing import router_for
 from baserate.api.schema import takes
 from baserate.model.replies import Page
@@ -30,14 +30,14 @@ EXAMPLE = {
 
 
 @router.get("/rules", response_model=Page[RuleReply])
-def list_rules(query: Annotated[Output, Query()]) -> Response:
+def list_rules(query: Annotated[ReplyFormat, Query()]) -> Response:
     """Each rule's formula, range and forms, and whether a board may rank by it."""
     rules = scoring.rules()
     return table({"items": rules, "next": None}, rules, query, RuleReply)
 
 
 @router.post("/score", response_model=ScoreReply, openapi_extra=takes(ScoreRequest, EXAMPLE))
-def score_forecasts(call: Call, query: Annotated[Output, Query()]) -> Response:
+def score_forecasts(call: Call, query: Annotated[ReplyFormat, Query()]) -> Response:
     """Score forecasts of any form against their outcomes. A token raises the limits on size."""
     identify(call.service, call.caller)
     result = scoring.score(call.body(ScoreRequest), anonymous=call.caller.token is None)
@@ -51,7 +51,7 @@ def score_forecasts(call: Call, query: Annotated[Output, Query()]) -> Response:
     response_model=Incentive,
     openapi_extra=takes(IncentiveRequest, {"rule": "brier", "belief": 0.7}),
 )
-def weigh_incentive(call: Call, query: Annotated[Output, Query()]) -> Response:
+def weigh_incentive(call: Call, query: Annotated[ReplyFormat, Query()]) -> Response:
     """The expected loss of each report on a binary event, for someone with this belief."""
     result = scoring.incentive(call.body(IncentiveRequest))
     return table(result, result.expected, query, ExpectedLoss)

@@ -11,7 +11,7 @@ import typer
 from pydantic import Field, TypeAdapter, field_validator
 
 from baserate.cli.messages import progress
-from baserate.errors import Problem, Refusal
+from baserate.errors import BaserateError, Problem
 from baserate.model.fields import Slug, Strict
 
 if TYPE_CHECKING:
@@ -70,7 +70,7 @@ class Connection(Strict):
         return token
 
 
-class Refused(Refusal):
+class Refused(BaserateError):
     """The service's own refusal, after which it has stored nothing."""
 
     def __init__(self, status: int, detail: str, problems: list[Problem]) -> None:
@@ -151,7 +151,7 @@ class Client:
         except (ValueError, LookupError, TypeError):
             moved = f" to {reply.headers['location']}" if reply.has_redirect_location else ""
             status = f"{reply.status_code} {reply.reason_phrase}{moved}"
-            raise Refusal(f"{self.connection.url} answered {status}; check --url") from None
+            raise BaserateError(f"{self.connection.url} answered {status}; check --url") from None
         if reply.status_code == 401 and not self.connection.token:
             detail = "this needs a token: give --token, or set BASERATE_TOKEN"
         if detail == reply.reason_phrase:
@@ -163,7 +163,7 @@ class Client:
             return reply.json()
         except ValueError:
             url = self.connection.url
-            raise Refusal(f"{url} does not answer as baserate does; check --url") from None
+            raise BaserateError(f"{url} does not answer as baserate does; check --url") from None
 
 
 @contextmanager
@@ -186,9 +186,9 @@ def connect(connection: Connection) -> Iterator[Client]:
         ) as http:
             yield Client(connection, http)
     except (httpx.ConnectError, httpx.ConnectTimeout, httpx.InvalidURL) as error:
-        raise Refusal(f"cannot reach {url}: {error}. Is baserate serving there?") from None
+        raise BaserateError(f"cannot reach {url}: {error}. Is baserate serving there?") from None
     except httpx.HTTPError as error:
-        raise Refusal(
+        raise BaserateError(
             f"lost the connection to {url}: {error or type(error).__name__}. A write is stored "
             "whole or not at all, and may be sent again"
         ) from None

@@ -84,8 +84,8 @@ def _validated(model: type[BaseModel], fields: Fields, given: dict[str, Any]) ->
         return model.model_validate(values)
     except ValidationError as error:
         first = problems_in(error)[0]
-        place = f"{flag(first.location)}: " if first.location else ""
-        raise BadFlag(place + first.message) from None
+        location = f"{flag(first.location)}: " if first.location else ""
+        raise BadFlag(location + first.message) from None
 
 
 def _parameter(name: str, field: FieldInfo, panel: str | None) -> inspect.Parameter:

@@ -20,7 +20,7 @@ from baserate.cli.inputs import File, read_file
 from baserate.cli.messages import progress
 from baserate.cli.output import Output
 from baserate.cli.receipts import relocated, write_receipt
-from baserate.errors import Refusal
+from baserate.errors import BaserateError
 from baserate.model.hub_options import HubOptions
 from baserate.model.hubs import HUB_RANKING
 from baserate.model.import_options import ImportOptions
@@ -73,9 +73,9 @@ def import_hub(
             hub = read_hub(found, options, advance)
         try:
             receipt = _import(client, tournament, is_there, hub.data, hub.options)
-        except Refusal as refusal:
+        except BaserateError as refusal:
             detail = refusal.detail.replace(", or a made_at", "").replace("a reason", "--reason")
-            raise Refusal(hub.relocate(detail)) from None
+            raise BaserateError(hub.relocate(detail)) from None
         if not options.dry_run:
             receipt["notes"] += _rank_as_hubs_do(client, tournament)
     receipt["notes"] = hub.reworded(receipt["notes"])
@@ -131,13 +131,13 @@ def _create(client: Client, tournament: str) -> Any:
             return None
         if refused.status == 403:
             why = "and only the admin's can create one"
-            raise Refusal(f"this token opens no tournament {tournament}, {why}") from None
+            raise BaserateError(f"this token opens no tournament {tournament}, {why}") from None
         raise
 
 
 def _remove_if_untouched(client: Client, tournament: str, created: Any) -> None:
     """A refused file leaves nothing behind, not even the tournament that was made for it."""
-    with suppress(Refusal):
+    with suppress(BaserateError):
         if client.get(path_of(tournament))["revision"] == created["revision"]:
             client.request("DELETE", path_of(tournament))
 

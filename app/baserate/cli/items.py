@@ -14,7 +14,7 @@ from baserate.cli.flags import BadFlag
 from baserate.cli.messages import flag, progress
 from baserate.cli.output import Output
 from baserate.cli.receipts import relocated, write_receipt
-from baserate.errors import Invalid, Problem, Refusal
+from baserate.errors import BaserateError, Invalid, Problem
 from baserate.files.formats.encodings import as_utf8
 from baserate.model.batch import Upload
 from baserate.model.events import Event
@@ -49,7 +49,7 @@ def post_items(
     try:
         receipt = client.post(path_of(tournament, f"/{things}"), items.body, query)
     except Refused as refused:
-        raise Refusal(items.relocate(refused.detail)) from None
+        raise BaserateError(items.relocate(refused.detail)) from None
     receipt["skipped"] = [*map(vars, items.skipped), *relocated(receipt["skipped"], items.relocate)]
     write_receipt(receipt | ({"notes": list(items.notes)} if items.notes else {}), output, things)
 
@@ -84,14 +84,14 @@ def from_json(data: bytes, fields: Collection[str], defaults: dict[str, Any]) ->
 
 
 def from_table(
-    upload: Upload, items: list[dict[str, Any]], place: Callable[[int, str], str]
+    upload: Upload, items: list[dict[str, Any]], location: Callable[[int, str], str]
 ) -> Items:
-    """`place` says where the table holds a field of an item."""
+    """`location` says where the table holds a field of an item."""
 
     def relocate(message: str) -> str:
-        return _POINTER.sub(lambda found: place(int(found[1]), found[2]), message)
+        return _POINTER.sub(lambda found: location(int(found[1]), found[2]), message)
 
-    return Items(json.dumps(items).encode(), relocate, upload.notes, upload.faults.listed)
+    return Items(json.dumps(items).encode(), relocate, upload.notes, upload.problems.listed)
 
 
 def known_events(client: Client, tournament: str) -> dict[str, Event]:

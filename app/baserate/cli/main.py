@@ -11,7 +11,7 @@ import typer
 from pydantic import ValidationError
 
 from baserate.cli.messages import say, with_flags
-from baserate.errors import Refusal
+from baserate.errors import BaserateError
 
 # Each command's module in this package, and its function there. Only the one that runs is loaded.
 COMMANDS = {
@@ -72,7 +72,7 @@ def run(arguments: Sequence[str]) -> int:
         sys.stdout.flush()
     except typer.TyperException as error:
         return _fail(error.format_message(), error.exit_code)
-    except Refusal as refusal:
+    except BaserateError as refusal:
         return _fail(with_flags(refusal.detail))
     except ValidationError as error:
         return _fail(_bad_setting(error))

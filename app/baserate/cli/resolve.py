@@ -11,7 +11,7 @@ from baserate.cli.inputs import read_file
 from baserate.cli.items import Items, ItemsFile
 from baserate.cli.output import Output
 from baserate.errors import Invalid, Problem
-from baserate.model.events import Event, Outcome, Ruling
+from baserate.model.events import Event, Outcome, PendingResolution
 from baserate.model.fields import Strict
 from baserate.model.import_options import TRUTH, ImportOptions
 from baserate.model.times import to_datetime
@@ -82,15 +82,17 @@ def _from_table(data: bytes, options: ImportOptions, known: dict[str, Event]) ->
     upload = items.upload_of(data, options, known)
     if len(upload.batch):
         raise Invalid("the table has forecasts as well as outcomes; baserate import takes both")
-    if not upload.rulings:
+    if not upload.resolutions:
         nothing = Problem("", "the table gives no outcome to any of the tournament's events")
-        raise Invalid.of(upload.faults.listed or [nothing])
-    resolutions = [_item(ruling) for ruling in upload.rulings]
-    return items.from_table(upload, resolutions, lambda row, field: upload.rulings[row].place)
+        raise Invalid.of(upload.problems.listed or [nothing])
+    resolutions = [_item(pending) for pending in upload.resolutions]
+    return items.from_table(
+        upload, resolutions, lambda row, field: upload.resolutions[row].location
+    )
 
 
-def _item(ruling: Ruling) -> dict[str, Any]:
-    item: dict[str, Any] = {"event": ruling.event, "outcome": ruling.outcome}
-    if ruling.resolved_at is not None:
-        item["resolved_at"] = to_datetime(ruling.resolved_at).isoformat()
-    return item | ({"reason": ruling.reason} if ruling.reason else {})
+def _item(pending: PendingResolution) -> dict[str, Any]:
+    item: dict[str, Any] = {"event": pending.event, "outcome": pending.outcome}
+    if pending.resolved_at is not None:
+        item["resolved_at"] = to_datetime(pending.resolved_at).isoformat()
+    return item | ({"reason": pending.reason} if pending.reason else {})

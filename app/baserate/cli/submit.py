@@ -113,10 +113,10 @@ def _from_table(data: bytes, options: ImportOptions, known: dict[str, Event]) ->
         options = options.model_copy(update={"as_entrant": TOKEN_HOLDER})
         upload = items.upload_of(data, options, known)
     batch = upload.batch
-    if upload.rulings or (batch.made_at != UNTIMED).any():
+    if upload.resolutions or (batch.made_at != UNTIMED).any():
         raise Invalid("a submission has no outcomes or times; baserate import takes those")
     if not len(batch):
-        raise Invalid.of(upload.faults.listed or [Problem("", "the table has no forecasts")])
+        raise Invalid.of(upload.problems.listed or [Problem("", "the table has no forecasts")])
 
     def item(row: int) -> dict[str, Any]:
         form, entrant = Form(batch.forecasts.form[row]), batch.entrants[batch.entrant[row]]
@@ -126,7 +126,7 @@ def _from_table(data: bytes, options: ImportOptions, known: dict[str, Event]) ->
             **posted_document(form, batch.forecasts.numbers(row), batch.labels),
         }
 
-    def place(row: int, field: str) -> str:
-        return batch.place(row, PARTS.get(field, "forecast"))
+    def location(row: int, field: str) -> str:
+        return batch.location(row, PARTS.get(field, "forecast"))
 
-    return items.from_table(upload, [item(row) for row in range(len(batch))], place)
+    return items.from_table(upload, [item(row) for row in range(len(batch))], location)

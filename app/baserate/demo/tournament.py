@@ -3,9 +3,9 @@
 import numpy as np
 
 from baserate.demo import forecasters
-from baserate.errors import Conflict, Faults
+from baserate.errors import Conflict, ProblemList
 from baserate.model.batch import Batch, Upload
-from baserate.model.events import Event, Ruling
+from baserate.model.events import Event, PendingResolution
 from baserate.model.import_options import ImportOptions
 from baserate.model.requests import NewTournament
 from baserate.model.times import UNTIMED
@@ -29,12 +29,12 @@ def ensure_demo(service: Service) -> None:
     except Conflict:
         return
     outcomes, forecasts = forecasters.draw(EVENTS, seed=1)
-    events, rulings = [], []
+    events, resolutions = [], []
     for number, outcome in enumerate(outcomes.tolist()):
         name, closes_at = f"event-{number + 1:04}", FIRST_CLOSE + number * BETWEEN_CLOSES
         tags = {"half": "first" if number < EVENTS // 2 else "second"}
         events.append(Event(name, "binary", closes_at=closes_at, tags=tags))
-        rulings.append(Ruling(name, "resolve", "", bool(outcome), closes_at))
+        resolutions.append(PendingResolution(name, "resolve", "", bool(outcome), closes_at))
     entrant, event = np.divmod(np.arange(len(forecasts) * EVENTS), EVENTS)
     batch = Batch(
         list(forecasts),
@@ -45,5 +45,5 @@ def ensure_demo(service: Service) -> None:
         Forecasts.dense(Form.PROBABILITY, np.concatenate(list(forecasts.values()))[:, None]),
         lambda row, part: "",
     )
-    upload = Upload(events, lambda at: "", batch, rulings, Faults())
+    upload = Upload(events, lambda at: "", batch, resolutions, ProblemList())
     imports.import_upload(service, enter(service, admin, DEMO), upload, ImportOptions())

@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from baserate.errors import Invalid, Refusal
+from baserate.errors import BaserateError, Invalid
 from baserate.files.table import plain
-from baserate.model.fields import id_fault
+from baserate.model.fields import id_problem
 from baserate.model.import_options import ROW_NUMBER, ImportOptions
 from baserate.model.wording import listed, quoted
 from baserate.scoring.forms import Form
@@ -82,7 +82,7 @@ class Header:
             raise self.lacks(parameter, f"{len(found)} columns are called {quoted(name)}")
         return found[0]
 
-    def lacks(self, parameter: str, message: str) -> Refusal:
+    def lacks(self, parameter: str, message: str) -> BaserateError:
         found = listed(name for name in self.names if name.strip())
         return Invalid.at(parameter, f"{message}; the columns found are {found or 'none'}")
 
@@ -127,8 +127,8 @@ def _named(given: str, parameter: str, header: Header) -> Columns:
             if name not in header:
                 label, _, name = item.partition(":")
         position, label = header.find(name, parameter), label.strip()
-        if fault := "is given twice" if label in columns else id_fault(label):
-            raise Invalid.at(parameter, f"{quoted(label)} {fault}")
+        if cause := "is given twice" if label in columns else id_problem(label):
+            raise Invalid.at(parameter, f"{quoted(label)} {cause}")
         columns[label] = position
     return columns
 
@@ -215,7 +215,7 @@ def _check(options: ImportOptions, layout: Layout, header: Header) -> None:
         raise Invalid.at("kind", f"the file's columns hold {layout.form.kind} forecasts")
 
 
-def no_forecasts(header: Header) -> Refusal:
+def no_forecasts(header: Header) -> BaserateError:
     return header.lacks(
         "probability",
         'expected a column of forecasts, "probability" or "value": name one with probability= '

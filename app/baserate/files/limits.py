@@ -1,6 +1,6 @@
 """Refusals of a file that is past a limit, made before it is unpacked."""
 
-from baserate.errors import Refusal, TooLarge
+from baserate.errors import BaserateError, TooLarge
 from baserate.model.limits import LIMITS, past
 
 MAX_COLUMNS = 200_000
@@ -25,5 +25,5 @@ def check_table(rows: int, columns: int) -> None:
     check_limit("unpacked_bytes", rows * columns * CELL_BYTES)
 
 
-def too_large(limit: str, what: str) -> Refusal:
+def too_large(limit: str, what: str) -> BaserateError:
     return TooLarge.at("", f"the file is {past(limit, what)}")

@@ -18,7 +18,7 @@ _TOTALS = re.compile(r"(grand )?totals?:?|sum:?|average:?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
-class Places:
+class Locations:
     """Words locations. `numbers` holds each row's line, or is None where rows count from 1."""
 
     names: Sequence[str]
@@ -44,7 +44,7 @@ class Table:
     `broken` holds the rows that are known to be bad, and why.
     """
 
-    places: Places
+    locations: Locations
     height: int
     column: Callable[[int], pl.Series]
     typed: bool = True
@@ -55,17 +55,17 @@ class Table:
 
     @property
     def names(self) -> Sequence[str]:
-        return self.places.names
+        return self.locations.names
 
     def take(self, rows: Ints) -> "Table":
         """Keep these rows, which must be in ascending order."""
         if len(rows) == self.height:
             return self
-        numbers = rows + 1 if self.places.numbers is None else self.places.numbers[rows]
+        numbers = rows + 1 if self.locations.numbers is None else self.locations.numbers[rows]
         broken = np.flatnonzero(np.isin(rows, list(self.broken))).tolist()
         return replace(
             self,
-            places=replace(self.places, numbers=numbers),
+            locations=replace(self.locations, numbers=numbers),
             height=len(rows),
             column=lambda column: self.column(column).gather(rows),
             fields=None if self.fields is None else self.fields[rows],

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from baserate.errors import Invalid
-from baserate.files.cells.factors import code, number_tuples
+from baserate.files.cells.factors import factorize, number_tuples
 from baserate.files.cells.numbers import Numbers
 from baserate.files.cells.reader import Reader
 from baserate.files.cells.times import read_times
@@ -25,9 +25,14 @@ from baserate.files.formats.detection import FORMATS, read_table
 from baserate.files.layouts.events import Named, describe_events, name_events, read_keys
 from baserate.files.layouts.forecasts import gather
 from baserate.files.layouts.matching import match_events
-from baserate.files.layouts.outcomes import Outcomes, marked_categories, read_outcomes, rulings_of
+from baserate.files.layouts.outcomes import (
+    Outcomes,
+    marked_categories,
+    read_outcomes,
+    resolutions_of,
+)
 from baserate.files.layouts.shapes import set_categories, set_levels
-from baserate.files.layouts.values import Cells, read_cells
+from baserate.files.layouts.values import ForecastValues, read_values
 from baserate.files.layouts.where import chosen_rows
 from baserate.files.table import Table, plain
 from baserate.model.batch import Batch, Upload
@@ -89,7 +94,7 @@ def _reject_other_actions(reader: Reader, header: Header) -> None:
     """The API's lists flag what is no forecast or outcome. Read as a blank, it would be undone."""
     for action in ("withdraw", "annul", "reopen"):
         if action in header and (column := header.find(action, action)) not in reader.layout.used:
-            cells = reader.coded(column)
+            cells = reader.factor(column)
             flagged = np.array([TRUTH.get(text.lower(), False) for text in cells.texts])
             reader.reject(cells.rows_where(flagged), [column], lambda row: NO_SUCH_ACTION)
 
@@ -112,11 +117,11 @@ def _without_topics(
     asked = options.category or options.categories or options.kind or options.outcome_columns
     if asked or layout.form != Form.PROBABILITIES or layout.item is None:
         return layout
-    events = [code(table.column(column)) for column in layout["event"].values()]
+    events = [factorize(table.column(column)) for column in layout["event"].values()]
     if events:
         codes = [cells.codes for cells in events]
         first = number_tuples(*codes)[1]
-        if len(number_tuples(*codes, code(table.column(layout.item)).codes)[1]) > len(first):
+        if len(number_tuples(*codes, factorize(table.column(layout.item)).codes)[1]) > len(first):
             return layout
         ids = ("|".join(cells[row] for cells in events) for row in first.tolist())
         if any(id in known and known[id].kind == "categorical" for id in ids):
@@ -130,10 +135,17 @@ def _read_matches(reader: Reader, known: Mapping[str, Event]) -> Upload:
     resolved_at = read_times(reader).get("resolved_at")
     outcomes = read_outcomes(reader)
     assert outcomes is not None
-    rulings = rulings_of(reader, outcomes, keys.codes, targets, Numbers(reader), resolved_at)
-    events = [Event(ruling.event, known[ruling.event].kind) for ruling in rulings]
+    resolutions = resolutions_of(
+        reader, outcomes, keys.codes, targets, Numbers(reader), resolved_at
+    )
+    events = [Event(pending.event, known[pending.event].kind) for pending in resolutions]
     return Upload(
-        events, lambda i: rulings[i].place, Batch.empty(), rulings, reader.faults, reader.notes
+        events,
+        lambda i: resolutions[i].location,
+        Batch.empty(),
+        resolutions,
+        reader.problems,
+        reader.notes,
     )
 
 
@@ -143,7 +155,7 @@ def _read_events(
     form, numbers = reader.layout.form, Numbers(reader)
     kind = form.kind if form else _declared_kind(reader)
     named = name_events(reader, rows, kind or "binary", known)
-    cells = read_cells(reader, form, numbers) if form else None
+    cells = read_values(reader, form, numbers) if form else None
     times = read_times(reader)
     outcomes = read_outcomes(reader)
     if form is None:
@@ -151,12 +163,12 @@ def _read_events(
     describe_events(reader, named, numbers, times)
     set_categories(reader, named, cells, known)
 
-    rulings = []
+    resolutions = []
     if outcomes is not None:
         if _marks_categories(reader, outcomes, cells):
-            outcomes = marked_categories(outcomes, reader.coded(reader.layout.item or 0))
+            outcomes = marked_categories(outcomes, reader.factor(reader.layout.item or 0))
         targets = [[known.get(event.id, event)] for event in named.events]
-        rulings = rulings_of(
+        resolutions = resolutions_of(
             reader, outcomes, named.codes, targets, numbers, times.get("resolved_at")
         )
 
@@ -171,13 +183,13 @@ def _read_events(
     kept = (
         np.arange(len(named.events)) if reader.good.all() else np.unique(named.codes[reader.good])
     )
-    places, first, columns = reader.places, named.first[kept], reader.layout["event"].values()
+    locations, first, columns = reader.locations, named.first[kept], reader.layout["event"].values()
     return Upload(
         [named.events[key] for key in kept.tolist()],
-        lambda i: places.cell(int(first[i]), *columns),
+        lambda i: locations.cell(int(first[i]), *columns),
         batch,
-        rulings,
-        reader.faults,
+        resolutions,
+        reader.problems,
         reader.notes,
     )
 
@@ -227,7 +239,7 @@ def _settle_unknown_events(
         reader.note("The tournament had none of these events, so they are new binary ones.")
 
 
-def _marks_categories(reader: Reader, outcomes: Outcomes, cells: Cells | None) -> bool:
+def _marks_categories(reader: Reader, outcomes: Outcomes, cells: ForecastValues | None) -> bool:
     """Say whether a long layout's outcomes are 1 and 0 beside its categories, not their names."""
     if cells is None or not cells.labels or reader.layout.item is None:
         return False

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
-from baserate.errors import Faults, Invalid
-from baserate.intake.forecasts import batch_of, check_complete, sieve_of
+from baserate.errors import Invalid, ProblemList
+from baserate.intake.forecasts import batch_of, check_complete, validator_of
 from baserate.model.documents import ForecastForm
 from baserate.model.events import Event
 from baserate.model.limits import LIMITS
@@ -18,7 +18,7 @@ from baserate.scoring.validity import LARGEST
 DECLARED = tuple(EventChange.model_fields)
 
 
-def changed(event: Event, change: EventChange, place: str) -> Event:
+def changed(event: Event, change: EventChange, location: str) -> Event:
     """Return the event with the fields that the body gives, or refuse the result."""
     values: dict[str, Any] = {}
     for name in change.model_fields_set - {"id"}:
@@ -33,16 +33,16 @@ def changed(event: Event, change: EventChange, place: str) -> Event:
             value = value.model_dump(exclude_none=True)
         values[name] = value
     event = replace(event, **values)
-    if fault := definition_fault(event):
-        raise Invalid.at(f"{place}/{fault[0]}", fault[1])
+    if cause := definition_problem(event):
+        raise Invalid.at(f"{location}/{cause[0]}", cause[1])
     if event.base_rate is not None:
         form = ForecastForm.model_validate(event.base_rate)
-        batch = batch_of([form], [f"{place}/base_rate"], [""], [event.id])
-        check_complete(sieve_of(batch, Faults()), [event], LIMITS.numbers)
+        batch = batch_of([form], [f"{location}/base_rate"], [""], [event.id])
+        check_complete(validator_of(batch, ProblemList()), [event], LIMITS.numbers)
     return event
 
 
-def definition_fault(event: Event) -> tuple[str, str] | None:
+def definition_problem(event: Event) -> tuple[str, str] | None:
     """Return the field that is wrong and the cause, if one is."""
     if event.kind == "categorical" and len(event.categories) < 2:
         return "categories", "a categorical event needs two categories or more"
@@ -63,7 +63,7 @@ def definition_fault(event: Event) -> tuple[str, str] | None:
     return None
 
 
-def close_fault(event: Event, timing: Timing) -> str | None:
+def close_problem(event: Event, timing: Timing) -> str | None:
     if event.closes_at is None and timing == "time_averaged":
         return (
             "under timing=time_averaged an event needs a closes_at, by which its scores are divided"

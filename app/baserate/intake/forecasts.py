@@ -6,7 +6,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from baserate.errors import Faults, Invalid, Problem, Refusal
+from baserate.errors import BaserateError, Invalid, Problem, ProblemList
 from baserate.model.batch import Batch, Part
 from baserate.model.documents import ForecastForm
 from baserate.model.events import Event
@@ -21,11 +21,11 @@ T = TypeVar("T")
 
 
 @dataclass
-class Sieve:
+class Validator:
     """A batch, and which of its rows are still good."""
 
     batch: Batch
-    faults: Faults
+    problems: ProblemList
     good: Bools
 
     def reject(
@@ -33,18 +33,20 @@ class Sieve:
         rows: Ints | Bools,
         part: Part,
         cause: Callable[[int], str],
-        refusal: type[Refusal] = Invalid,
+        refusal: type[BaserateError] = Invalid,
     ) -> None:
         """Report those of these rows that were good until now."""
         rows = np.flatnonzero(rows) if rows.dtype == bool else rows
         if len(rows):
             fresh = np.sort(rows[self.good[rows]]).tolist()
-            place = self.batch.place
-            self.faults.report(fresh, lambda row: Problem(place(row, part), cause(row)), refusal)
+            location = self.batch.location
+            self.problems.report(
+                fresh, lambda row: Problem(location(row, part), cause(row)), refusal
+            )
             self.good[fresh] = False
 
     def reject_named(
-        self, part: Part, causes: Sequence[str | None], refusal: type[Refusal] = Invalid
+        self, part: Part, causes: Sequence[str | None], refusal: type[BaserateError] = Invalid
     ) -> None:
         """Reject the rows of each entrant, or each event, that has a cause here."""
         if any(causes):
@@ -65,7 +67,7 @@ class Checked:
 
 def batch_of(
     forms: Sequence[ForecastForm],
-    places: Sequence[str],
+    locations: Sequence[str],
     entrants: Sequence[str],
     events: Sequence[str],
 ) -> Batch:
@@ -75,21 +77,23 @@ def batch_of(
     entrant_ids, entrant = _numbered(entrants)
     event_ids, event = _numbered(events)
 
-    def place(row: int, part: Part) -> str:
-        return f"{places[row]}/{forms[row].form_name if part == 'forecast' else part}"
+    def location(row: int, part: Part) -> str:
+        return f"{locations[row]}/{forms[row].form_name if part == 'forecast' else part}"
 
     untimed = np.full(len(forms), UNTIMED)
-    return Batch(entrant_ids, event_ids, entrant, event, untimed, forecasts, place, list(labels))
+    return Batch(entrant_ids, event_ids, entrant, event, untimed, forecasts, location, list(labels))
 
 
-def check(sieve: Sieve, events: Sequence[Event | None], *, most_numbers: int | None) -> Checked:
+def check(
+    validator: Validator, events: Sequence[Event | None], *, most_numbers: int | None
+) -> Checked:
     """Reject what is invalid. `events` has an entry for each of the batch's, None if unknown."""
-    batch = sieve.batch
+    batch = validator.batch
     unknown = [
         None if event else f"there is no event {name!r}"
         for name, event in zip(batch.events, events, strict=True)
     ]
-    sieve.reject_named("event", unknown)
+    validator.reject_named("event", unknown)
     shapes, codes = _numbered([event.shape if event else Shape("binary") for event in events])
     shape = codes.take(batch.event)
     if most_numbers is not None:
@@ -98,19 +102,23 @@ def check(sieve: Sieve, events: Sequence[Event | None], *, most_numbers: int | N
             limit = "numbers" if most_numbers == LIMITS.numbers else "anonymous_numbers"
             raise Invalid.at("", past(limit, "numbers, as forecasts × levels or categories"))
 
-    forecasts = validity.tidy(_with_positions(sieve, events) if batch.labels else batch.forecasts)
-    for rows, cause in validity.faults(forecasts, shapes, shape):
-        sieve.reject(rows, "forecast", cause)
+    forecasts = validity.tidy(
+        _with_positions(validator, events) if batch.labels else batch.forecasts
+    )
+    for rows, cause in validity.problems(forecasts, shapes, shape):
+        validator.reject(rows, "forecast", cause)
     lacking = np.zeros(0, dtype=np.intp)
     if any(each.kind == "numeric" for each in shapes):
-        good = np.flatnonzero(sieve.good)
+        good = np.flatnonzero(validator.good)
         lacking = good[np.concatenate([lacking, *incomplete(forecasts[good], shapes, shape[good])])]
     return Checked(forecasts, shapes, shape, lacking)
 
 
-def check_complete(sieve: Sieve, events: Sequence[Event | None], most_numbers: int) -> Checked:
+def check_complete(
+    validator: Validator, events: Sequence[Event | None], most_numbers: int
+) -> Checked:
     """Check as `check` does, and also reject quantiles that lack one of their event's levels."""
-    checked = check(sieve, events, most_numbers=most_numbers)
+    checked = check(validator, events, most_numbers=most_numbers)
 
     def cause(row: int) -> str:
         levels = checked.shapes[checked.shape[row]].levels
@@ -118,17 +126,17 @@ def check_complete(sieve: Sieve, events: Sequence[Event | None], most_numbers: i
             return "quantiles and intervals need an event with levels, and this one has none"
         return f"the forecast needs a quantile at each of the levels {', '.join(map(str, levels))}"
 
-    sieve.reject(checked.incomplete, "forecast", cause)
+    validator.reject(checked.incomplete, "forecast", cause)
     return checked
 
 
-def sieve_of(batch: Batch, faults: Faults) -> Sieve:
-    return Sieve(batch, faults, np.ones(len(batch), dtype=bool))
+def validator_of(batch: Batch, problems: ProblemList) -> Validator:
+    return Validator(batch, problems, np.ones(len(batch), dtype=bool))
 
 
-def _with_positions(sieve: Sieve, events: Sequence[Event | None]) -> Forecasts:
+def _with_positions(validator: Validator, events: Sequence[Event | None]) -> Forecasts:
     """Turn the batch's own numbering of categories into positions in each event's labels."""
-    batch, forecasts = sieve.batch, sieve.batch.forecasts
+    batch, forecasts = validator.batch, validator.batch.forecasts
     categorical = np.array([bool(each and each.categories) for each in events], bool)[batch.event]
     named = (forecasts.form == Form.PROBABILITIES.value) | (forecasts.form == Form.ANSWER.value)
     rows = np.flatnonzero(named & categorical)
@@ -153,7 +161,7 @@ def _with_positions(sieve: Sieve, events: Sequence[Event | None]) -> Forecasts:
         known = ", ".join(lists[list_of[batch.event[row]]][:20])
         return f"unknown category {batch.labels[strangers[row]]!r}; the event has {known}"
 
-    sieve.reject(np.array(list(strangers), dtype=np.intp), "forecast", cause)
+    validator.reject(np.array(list(strangers), dtype=np.intp), "forecast", cause)
     values = forecasts.values.copy()
     values[at] = found
     return replace(forecasts, values=values)

@@ -6,18 +6,18 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from baserate.errors import Conflict, Invalid, Refusal
-from baserate.intake.events import close_fault, definition_fault, unclosed_notes
-from baserate.intake.forecasts import Checked, Sieve, check, sieve_of
+from baserate.errors import BaserateError, Conflict, Invalid
+from baserate.intake.events import close_problem, definition_problem, unclosed_notes
+from baserate.intake.forecasts import Checked, Validator, check, validator_of
 from baserate.intake.repeats import drop_repeats
-from baserate.intake.resolutions import apply_rulings, early_fault
+from baserate.intake.resolutions import apply_resolutions, early_problem
 from baserate.model.batch import Upload
 from baserate.model.default_rule import default_rule
 from baserate.model.events import Event, Resolution
 from baserate.model.history import History
 from baserate.model.import_options import ImportOptions
 from baserate.model.replies import ImportReceipt
-from baserate.model.requests import reserved_fault
+from baserate.model.requests import reserved_problem
 from baserate.model.times import UNTIMED
 from baserate.model.tournament import Entrant, Tournament
 
@@ -50,7 +50,7 @@ class Stored:
 
 
 @dataclass(frozen=True)
-class Plan:
+class ImportPlan:
     """New entrants and events have the next keys, in order."""
 
     entrants: list[Entrant]
@@ -64,19 +64,19 @@ class Plan:
 
 def plan_import(
     upload: Upload, stored: Stored, options: ImportOptions, *, now: int, author: str, kept: bool
-) -> Plan:
+) -> ImportPlan:
     """Plan an import. One that is not `kept` only scores a file, whose events may lack a close."""
-    batch, faults, notes = upload.batch, upload.faults, list(upload.notes)
+    batch, problems, notes = upload.batch, upload.problems, list(upload.notes)
     events, new_events, filled = _merge_events(upload, stored, now, kept)
-    sieve = sieve_of(batch, faults)
-    sieve.reject_named("entrant", [reserved_fault(name) for name in batch.entrants])
+    validator = validator_of(batch, problems)
+    validator.reject_named("entrant", [reserved_problem(name) for name in batch.entrants])
     targets = [events.get(name) for name in batch.events]
-    checked = check(sieve, targets, most_numbers=None)
-    sieve.reject(batch.made_at > now, "made_at", lambda _: "made_at must not be in the future")
+    checked = check(validator, targets, most_numbers=None)
+    validator.reject(batch.made_at > now, "made_at", lambda _: "made_at must not be in the future")
 
     # Only an entrant with a good row is created.
     active = np.zeros(len(batch.entrants), dtype=bool)
-    active[batch.entrant[sieve.good]] = True
+    active[batch.entrant[validator.good]] = True
     known = dict(stored.entrants)
     entrants: list[Entrant] = []
     for name, is_active in zip(batch.entrants, active.tolist(), strict=True):
@@ -91,9 +91,14 @@ def plan_import(
         np.full(len(batch), now),
         checked.forecasts,
     )
-    unchanged = drop_repeats(sieve, arriving, stored.history, options)
-    resolutions, same = apply_rulings(
-        upload.rulings, events, faults, timing=stored.tournament.timing, now=now, author=author
+    unchanged = drop_repeats(validator, arriving, stored.history, options)
+    resolutions, same = apply_resolutions(
+        upload.resolutions,
+        events,
+        problems,
+        timing=stored.tournament.timing,
+        now=now,
+        author=author,
     )
     if stored.live and not (options.reason or "").strip():
         closed = [
@@ -102,19 +107,19 @@ def plan_import(
             else None
             for on in targets
         ]
-        sieve.reject_named("event", closed, Conflict)
-    history = arriving if sieve.good.all() else arriving[sieve.good]
+        validator.reject_named("event", closed, Conflict)
+    history = arriving if validator.good.all() else arriving[validator.good]
 
-    if lacking := checked.incomplete[sieve.good[checked.incomplete]].tolist():
+    if lacking := checked.incomplete[validator.good[checked.incomplete]].tolist():
         notes.append(
             f"Forecasts that lack one of their event's levels, kept and counted as skipped: "
-            f"{len(lacking):,}. The first is at {batch.place(min(lacking), 'forecast')}."
+            f"{len(lacking):,}. The first is at {batch.location(min(lacking), 'forecast')}."
         )
     counts = {
-        LATE: _late(sieve, targets, now),
+        LATE: _late(validator, targets, now),
         BEFORE_TIMED: _before_timed(history, stored.history),
         "Stored events that took tags or settings that they lacked: {:,}.": len(filled),
-        "Bad rows left out, beyond those listed: {:,}.": faults.count - len(faults.listed),
+        "Bad rows left out, beyond those listed: {:,}.": problems.count - len(problems.listed),
     }
     notes += [note.format(count) for note, count in counts.items() if count]
     notes += unclosed_notes(new_events)
@@ -127,31 +132,31 @@ def plan_import(
         "forecasts": len(history),
         "resolutions": len(resolutions),
         "unchanged": unchanged + same,
-        "skipped": faults.listed,
+        "skipped": problems.listed,
         "notes": notes,
     }
     first_rule = stored.tournament.first_rule
     if first_rule is None and len(history):
-        first_rule = _first_rule(sieve, checked, targets)
-    return Plan(entrants, new_events, changed, history, resolutions, first_rule, receipt)
+        first_rule = _first_rule(validator, checked, targets)
+    return ImportPlan(entrants, new_events, changed, history, resolutions, first_rule, receipt)
 
 
-def _late(sieve: Sieve, targets: Sequence[Event | None], now: int) -> int:
-    batch = sieve.batch
+def _late(validator: Validator, targets: Sequence[Event | None], now: int) -> int:
+    batch = validator.batch
     if (batch.made_at == UNTIMED).all():
         return 0
     ends = [now if not event or event.cutoff is None else event.cutoff for event in targets]
-    return int((sieve.good & (batch.made_at > np.array(ends)[batch.event])).sum())
+    return int((validator.good & (batch.made_at > np.array(ends)[batch.event])).sum())
 
 
 def _has_closed(event: Event, now: int) -> bool:
     return event.cutoff is not None and event.cutoff <= now
 
 
-def _first_rule(sieve: Sieve, checked: Checked, targets: Sequence[Event | None]) -> str:
+def _first_rule(validator: Validator, checked: Checked, targets: Sequence[Event | None]) -> str:
     """Name the rule that suits most of the good rows. No row of a file comes first by right."""
-    rows, votes = np.flatnonzero(sieve.good), Counter[str]()
-    event = sieve.batch.event[rows]
+    rows, votes = np.flatnonzero(validator.good), Counter[str]()
+    event = validator.batch.event[rows]
     forms = np.zeros(len(targets), dtype=np.uint8)
     forms[event] = checked.forecasts.form[rows]  # A file holds forecasts of one form.
     for at, count in enumerate(np.bincount(event).tolist()):
@@ -185,14 +190,14 @@ def _merge_events(
     new: list[Event] = []
     for at, stated in enumerate(upload.events):
         known = events.get(stated.id)
-        event, fault = (stated, None) if known is None else _filled_in(known, stated)
-        refusal: type[Refusal] = Conflict if fault else Invalid
-        if fault is None and event is not known:
-            fault = _fault(event, stored.tournament)
-        if fault is None and known is None and kept:
-            fault = close_fault(event, stored.tournament.timing)
-        if fault:
-            upload.faults.add(upload.place(at), f"the event {stated.id!r}: {fault}", refusal)
+        event, cause = (stated, None) if known is None else _filled_in(known, stated)
+        refusal: type[BaserateError] = Conflict if cause else Invalid
+        if cause is None and event is not known:
+            cause = _problem(event, stored.tournament)
+        if cause is None and known is None and kept:
+            cause = close_problem(event, stored.tournament.timing)
+        if cause:
+            upload.problems.add(upload.location(at), f"the event {stated.id!r}: {cause}", refusal)
             events.pop(stated.id, None)
         elif known is None:
             event.key, event.created_at = stored.next_event + len(new), now
@@ -204,11 +209,11 @@ def _merge_events(
     return events, new, filled
 
 
-def _fault(event: Event, tournament: Tournament) -> str | None:
-    if fault := definition_fault(event):
-        return fault[1]
+def _problem(event: Event, tournament: Tournament) -> str | None:
+    if cause := definition_problem(event):
+        return cause[1]
     if event.status == "resolved" and event.resolved_at is not None:
-        return early_fault(event, event.resolved_at, tournament.timing)
+        return early_problem(event, event.resolved_at, tournament.timing)
     return None
 
 

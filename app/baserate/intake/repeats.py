@@ -3,7 +3,7 @@
 import numpy as np
 
 from baserate.errors import Conflict
-from baserate.intake.forecasts import Sieve
+from baserate.intake.forecasts import Validator
 from baserate.model.history import History
 from baserate.model.import_options import ImportOptions
 from baserate.model.times import UNTIMED
@@ -12,7 +12,7 @@ from baserate.scoring.forms import Form
 
 
 def drop_repeats(
-    sieve: Sieve, arriving: History, stored: History, imported: ImportOptions | None = None
+    validator: Validator, arriving: History, stored: History, imported: ImportOptions | None = None
 ) -> int:
     """Take repeats out of the sieve and return their number. Reject rows that contradict.
 
@@ -20,11 +20,11 @@ def drop_repeats(
     a slot: if they are `imported`, each time is a slot, and having no time is one; live, there is
     only the standing forecast.
     """
-    rows, live = np.flatnonzero(sieve.good), imported is None
+    rows, live = np.flatnonzero(validator.good), imported is None
     withdrawn = arriving.forecasts.form == Form.WITHDRAWAL.value
     nothing = "there is no forecast to withdraw"
     if not len(stored) and _all_distinct(arriving):
-        sieve.reject(withdrawn, "forecast", lambda _: nothing, Conflict)
+        validator.reject(withdrawn, "forecast", lambda _: nothing, Conflict)
         return 0
 
     both = History.join([stored, arriving[rows]])
@@ -51,25 +51,27 @@ def drop_repeats(
 
     clashes = changes[new[changes - 1]]
     rival = dict(zip(origin[clashes].tolist(), origin[clashes - 1].tolist(), strict=True))
-    place = sieve.batch.place
+    location = validator.batch.location
     twice = "the same entrant has another forecast on this event"
 
     def clash(row: int) -> str:
-        cause = f"{twice}, at {place(rival[row], 'forecast')}"
+        cause = f"{twice}, at {location(rival[row], 'forecast')}"
         timed = not live and arriving.made_at[row] != UNTIMED
         return f"{cause}, with the same time; repeats=last keeps the later row" if timed else cause
 
-    sieve.reject(origin[clashes], "forecast", clash)
-    sieve.reject(origin[new & _in_slots(slot, clashes)], "forecast", lambda _: twice)
+    validator.reject(origin[clashes], "forecast", clash)
+    validator.reject(origin[new & _in_slots(slot, clashes)], "forecast", lambda _: twice)
     if imported and imported.reason is None:
         cause = "this changes a stored forecast that has no time: give a reason, or a made_at"
-        sieve.reject(origin[new & _in_slots(slot, changes)], "forecast", lambda _: cause, Conflict)
+        validator.reject(
+            origin[new & _in_slots(slot, changes)], "forecast", lambda _: cause, Conflict
+        )
     alone = np.flatnonzero(new & first & withdrawn[origin])
-    sieve.reject(origin[new & _in_slots(slot, alone)], "forecast", lambda _: nothing, Conflict)
+    validator.reject(origin[new & _in_slots(slot, alone)], "forecast", lambda _: nothing, Conflict)
 
     repeats = origin[repeat]
-    count = int(sieve.good[repeats].sum())
-    sieve.good[repeats] = False
+    count = int(validator.good[repeats].sum())
+    validator.good[repeats] = False
     return count
 
 

@@ -2,15 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 
-from baserate.errors import Conflict, Faults, Invalid, Refusal
-from baserate.model.events import Event, Outcome, Resolution, Ruling, Status
+from baserate.errors import BaserateError, Conflict, Invalid, ProblemList
+from baserate.model.events import Event, Outcome, PendingResolution, Resolution, Status
 from baserate.model.parameters import Timing
 from baserate.model.times import to_text
 
 STATUS: dict[str, Status] = {"resolve": "resolved", "annul": "annulled", "reopen": "unresolved"}
 
 
-def outcome_number(event: Event, outcome: Outcome | None, place: str) -> float:
+def outcome_number(event: Event, outcome: Outcome | None, location: str) -> float:
     """Return an outcome as it is stored, or refuse one that the event cannot have."""
     if event.kind == "binary":
         if outcome in (0, 1) and not isinstance(outcome, str):
@@ -24,10 +24,10 @@ def outcome_number(event: Event, outcome: Outcome | None, place: str) -> float:
         return outcome
     else:
         wanted = "a number"
-    raise Invalid.at(place, f"a {event.kind} event's outcome is {wanted}, not {_spelt(outcome)}")
+    raise Invalid.at(location, f"a {event.kind} event's outcome is {wanted}, not {_spelt(outcome)}")
 
 
-def early_fault(event: Event, resolved_at: int, timing: Timing) -> str | None:
+def early_problem(event: Event, resolved_at: int, timing: Timing) -> str | None:
     """Say why an event may not have been resolved at this time, if it may not."""
     if timing == "last" and event.closes_at is not None and resolved_at < event.closes_at:
         return (
@@ -40,72 +40,78 @@ def early_fault(event: Event, resolved_at: int, timing: Timing) -> str | None:
     return None
 
 
-def apply_rulings(
-    rulings: Sequence[Ruling],
+def apply_resolutions(
+    asked: Sequence[PendingResolution],
     events: Mapping[str, Event],
-    faults: Faults,
+    problems: ProblemList,
     *,
     timing: Timing,
     now: int,
     author: str,
 ) -> tuple[list[Resolution], int]:
-    """Change the events as ruled. Return the new resolutions, and how many changed nothing."""
+    """Change the events as asked. Return the new resolutions, and how many changed nothing."""
     resolutions, unchanged = [], 0
-    seen: dict[str, Ruling] = {}
-    for ruling in rulings:
+    seen: dict[str, PendingResolution] = {}
+    for pending in asked:
         try:
-            event = events.get(ruling.event)
+            event = events.get(pending.event)
             if event is None:
-                raise Invalid.at(_at(ruling, "event"), f"there is no event {ruling.event!r}")
-            resolution = _resolution(ruling, event, now, author)
-            status = STATUS[ruling.action]
+                raise Invalid.at(_at(pending, "event"), f"there is no event {pending.event!r}")
+            resolution = _resolution(pending, event, now, author)
+            status = STATUS[pending.action]
             state = (status, resolution.outcome, resolution.resolved_at)
             if state == (event.status, event.outcome, event.resolved_at):
-                seen.setdefault(event.id, ruling)
+                seen.setdefault(event.id, pending)
                 unchanged += 1
                 continue
             if earlier := seen.get(event.id):
-                cause = f"the event {event.id!r} is also resolved, differently, at {earlier.place}"
-                raise Invalid.at(_at(ruling, "event"), cause)
-            _check_change(ruling, event, resolution, timing)
-        except Refusal as refusal:
-            faults.report(refusal.problems, lambda problem: problem, type(refusal))
+                cause = (
+                    f"the event {event.id!r} is also resolved, differently, at {earlier.location}"
+                )
+                raise Invalid.at(_at(pending, "event"), cause)
+            _check_change(pending, event, resolution, timing)
+        except BaserateError as refusal:
+            problems.report(refusal.problems, lambda problem: problem, type(refusal))
             continue
         event.status, event.outcome, event.resolved_at = state
-        seen[event.id] = ruling
+        seen[event.id] = pending
         resolutions.append(resolution)
     return resolutions, unchanged
 
 
-def _resolution(ruling: Ruling, event: Event, now: int, author: str) -> Resolution:
+def _resolution(pending: PendingResolution, event: Event, now: int, author: str) -> Resolution:
     outcome = None
-    if ruling.action == "resolve":
-        outcome = outcome_number(event, ruling.outcome, _at(ruling, "outcome"))
-    resolved_at = event.resolved_at if ruling.resolved_at is None else ruling.resolved_at
+    if pending.action == "resolve":
+        outcome = outcome_number(event, pending.outcome, _at(pending, "outcome"))
+    resolved_at = event.resolved_at if pending.resolved_at is None else pending.resolved_at
     if resolved_at is None:
         resolved_at = now
-    elif ruling.resolved_at is not None and resolved_at > now:
-        raise Invalid.at(_at(ruling, "resolved_at"), "resolved_at must not be in the future")
-    return Resolution(event.key, ruling.action, outcome, resolved_at, now, author, ruling.reason)
+    elif pending.resolved_at is not None and resolved_at > now:
+        raise Invalid.at(_at(pending, "resolved_at"), "resolved_at must not be in the future")
+    return Resolution(event.key, pending.action, outcome, resolved_at, now, author, pending.reason)
 
 
-def _check_change(ruling: Ruling, event: Event, resolution: Resolution, timing: Timing) -> None:
+def _check_change(
+    pending: PendingResolution, event: Event, resolution: Resolution, timing: Timing
+) -> None:
     if event.status == "unresolved":
-        if ruling.action == "reopen":
-            raise Conflict.at(_at(ruling, "reopen"), f"{event.id!r} is not resolved")
-    elif not ruling.reason:
+        if pending.action == "reopen":
+            raise Conflict.at(_at(pending, "reopen"), f"{event.id!r} is not resolved")
+    elif not pending.reason:
         outcome = event.show(event.outcome)
         was = "annulled" if outcome is None else f"resolved as {_spelt(outcome)}"
         cause = f"{event.id!r} is already {was}: changing its resolution needs a reason"
-        raise Conflict.at(_at(ruling, "reason"), cause)
-    if ruling.action == "resolve" and (fault := early_fault(event, resolution.resolved_at, timing)):
-        raise Conflict.at(_at(ruling, "resolved_at"), fault)
+        raise Conflict.at(_at(pending, "reason"), cause)
+    if pending.action == "resolve" and (
+        early := early_problem(event, resolution.resolved_at, timing)
+    ):
+        raise Conflict.at(_at(pending, "resolved_at"), early)
 
 
 def _spelt(outcome: Outcome | None) -> str:
     return str(outcome).lower() if isinstance(outcome, bool) else repr(outcome)
 
 
-def _at(ruling: Ruling, name: str) -> str:
+def _at(pending: PendingResolution, name: str) -> str:
     """A JSON item's place extends to its field; a file's line does not."""
-    return f"{ruling.place}/{name}" if ruling.place[:1] in ("", "/") else ruling.place
+    return f"{pending.location}/{name}" if pending.location[:1] in ("", "/") else pending.location

@@ -6,10 +6,10 @@ from datetime import datetime
 
 import numpy as np
 
-from baserate.errors import Faults, Invalid
+from baserate.errors import Invalid, ProblemList
 from baserate.intake.events import DECLARED, changed
-from baserate.intake.forecasts import check, sieve_of
-from baserate.intake.resolutions import STATUS, early_fault, outcome_number
+from baserate.intake.forecasts import check, validator_of
+from baserate.intake.resolutions import STATUS, early_problem, outcome_number
 from baserate.model.default_rule import default_rule
 from baserate.model.events import Event, Resolution
 from baserate.model.export import (
@@ -19,13 +19,13 @@ from baserate.model.export import (
     MANIFEST,
     RESOLUTIONS,
     STANDINGS,
-    Archive,
-    EntrantEntry,
-    EventEntry,
-    ResolutionEntry,
-    StandingsEntry,
-    TournamentEntry,
-    place_in,
+    Export,
+    ExportedEntrant,
+    ExportedEvent,
+    ExportedResolution,
+    ExportedStandings,
+    ExportedTournament,
+    location_in,
 )
 from baserate.model.history import History
 from baserate.model.hubs import HUB_RANKING, output_type
@@ -42,44 +42,46 @@ FUTURE = "must not be in the future"
 
 
 @dataclass(frozen=True)
-class Plan:
+class RestorePlan:
     """Entrants and events have the keys 0, 1, 2 and so on."""
 
-    tournament: TournamentEntry
+    tournament: ExportedTournament
     entrants: list[Entrant]
     events: list[Event]
     history: History
     resolutions: list[Resolution]
 
 
-def plan_restore(archive: Archive, now: int) -> Plan:
+def plan_restore(export: Export, now: int) -> RestorePlan:
     latest = now + CLOCK_SLACK
-    _past(archive.tournament.created_at, latest, f"{MANIFEST}/tournament/created_at")
-    _check_entries(ENTRANTS, archive.entrants, latest)
-    _check_entries(EVENTS, archive.events, latest)
-    _check_entries(STANDINGS, archive.standings, latest)
+    _past(export.tournament.created_at, latest, f"{MANIFEST}/tournament/created_at")
+    _check_entries(ENTRANTS, export.entrants, latest)
+    _check_entries(EVENTS, export.events, latest)
+    _check_entries(STANDINGS, export.standings, latest)
     entrants = [
         Entrant(key, entry.id, entry.name, to_micros(entry.created_at))
-        for key, entry in enumerate(archive.entrants)
+        for key, entry in enumerate(export.entrants)
     ]
-    events = {entry.id: _declared(key, entry) for key, entry in enumerate(archive.events)}
+    events = {entry.id: _declared(key, entry) for key, entry in enumerate(export.events)}
     resolutions = [
-        _replay(entry, events, latest, place_in(RESOLUTIONS, at))
-        for at, entry in enumerate(archive.resolutions)
+        _replay(entry, events, latest, location_in(RESOLUTIONS, at))
+        for at, entry in enumerate(export.resolutions)
     ]
-    for entry in archive.events:
-        _settle(events[entry.id], entry, archive.tournament.timing)
-    history = _history(archive, {each.id: each.key for each in entrants}, events, latest)
-    if bool(len(history)) != (archive.tournament.first_rule is not None):
+    for entry in export.events:
+        _settle(events[entry.id], entry, export.tournament.timing)
+    history = _history(export, {each.id: each.key for each in entrants}, events, latest)
+    if bool(len(history)) != (export.tournament.first_rule is not None):
         cause = "must be given if there are forecasts, and be null if there are none"
         raise Invalid.at(f"{MANIFEST}/tournament/first_rule", cause)
-    settings, declared = archive.tournament, list(events.values())
-    if archive.version == 1:
+    settings, declared = export.tournament, list(events.values())
+    if export.version == 1:
         settings = _upgraded(settings, declared, history)
-    return Plan(settings, entrants, declared, history, resolutions)
+    return RestorePlan(settings, entrants, declared, history, resolutions)
 
 
-def _upgraded(settings: TournamentEntry, events: list[Event], history: History) -> TournamentEntry:
+def _upgraded(
+    settings: ExportedTournament, events: list[Event], history: History
+) -> ExportedTournament:
     """Give version 1 the settings that migration 0003 gives a database of that time."""
     changes = {}
     if settings.ranking is None and any(map(output_type, events)):
@@ -91,87 +93,91 @@ def _upgraded(settings: TournamentEntry, events: list[Event], history: History) 
     return settings.model_copy(update=changes)
 
 
-def _past(time: datetime, latest: int, place: str) -> int:
+def _past(time: datetime, latest: int, location: str) -> int:
     if to_micros(time) > latest:
-        raise Invalid.at(place, FUTURE)
+        raise Invalid.at(location, FUTURE)
     return to_micros(time)
 
 
 def _check_entries(
-    member: str, entries: Sequence[EntrantEntry | EventEntry | StandingsEntry], latest: int
+    member: str, entries: Sequence[ExportedEntrant | ExportedEvent | ExportedStandings], latest: int
 ) -> None:
     first: dict[str, int] = {}
     for at, entry in enumerate(entries):
-        _past(entry.created_at, latest, f"{place_in(member, at)}/created_at")
+        _past(entry.created_at, latest, f"{location_in(member, at)}/created_at")
         if first.setdefault(entry.id, at) != at:
             cause = f"{entry.id!r} is also on line {first[entry.id] + 1}"
-            raise Invalid.at(f"{place_in(member, at)}/id", cause)
+            raise Invalid.at(f"{location_in(member, at)}/id", cause)
 
 
-def _declared(key: int, entry: EventEntry) -> Event:
+def _declared(key: int, entry: ExportedEvent) -> Event:
     definition = EventChange.model_construct(**{name: getattr(entry, name) for name in DECLARED})
-    event = changed(Event(entry.id, entry.kind), definition, place_in(EVENTS, key))
+    event = changed(Event(entry.id, entry.kind), definition, location_in(EVENTS, key))
     return replace(event, key=key, created_at=to_micros(entry.created_at))
 
 
 def _replay(
-    entry: ResolutionEntry, events: Mapping[str, Event], latest: int, place: str
+    entry: ExportedResolution, events: Mapping[str, Event], latest: int, location: str
 ) -> Resolution:
     """Apply a resolution to its event, whose window and timing may have been other ones then."""
     event = events.get(entry.event)
     if event is None:
-        raise Invalid.at(f"{place}/event", f"there is no event {entry.event!r}")
+        raise Invalid.at(f"{location}/event", f"there is no event {entry.event!r}")
     outcome = None
     if entry.action == "resolve":
-        outcome = outcome_number(event, entry.outcome, f"{place}/outcome")
+        outcome = outcome_number(event, entry.outcome, f"{location}/outcome")
     elif entry.outcome is not None:
-        raise Invalid.at(f"{place}/outcome", "only the action resolve has an outcome")
+        raise Invalid.at(f"{location}/outcome", "only the action resolve has an outcome")
     if event.status == "unresolved" and entry.action == "reopen":
-        raise Invalid.at(f"{place}/action", f"{event.id!r} is not resolved")
+        raise Invalid.at(f"{location}/action", f"{event.id!r} is not resolved")
     if event.status != "unresolved" and not entry.reason:
-        raise Invalid.at(f"{place}/reason", "changing a resolution needs a reason")
-    received_at = _past(entry.received_at, latest, f"{place}/received_at")
+        raise Invalid.at(f"{location}/reason", "changing a resolution needs a reason")
+    received_at = _past(entry.received_at, latest, f"{location}/received_at")
     resolved_at = to_micros(entry.resolved_at)
     if resolved_at > received_at + CLOCK_SLACK:
-        raise Invalid.at(f"{place}/resolved_at", "must not be after received_at")
+        raise Invalid.at(f"{location}/resolved_at", "must not be after received_at")
     event.status, event.outcome, event.resolved_at = STATUS[entry.action], outcome, resolved_at
     return Resolution(
         event.key, entry.action, outcome, resolved_at, received_at, entry.author, entry.reason
     )
 
 
-def _settle(event: Event, entry: EventEntry, timing: Timing) -> None:
+def _settle(event: Event, entry: ExportedEvent, timing: Timing) -> None:
     """Check that an event is in the state in which its resolutions leave it."""
-    place = place_in(EVENTS, event.key)
+    location = location_in(EVENTS, event.key)
     if event.status == "unresolved" and entry.resolved_at is None:
         event.resolved_at = None  # The organiser has moved a reopened event's cut-off.
     stated = {
         "status": entry.status,
         "outcome": None
         if entry.outcome is None
-        else outcome_number(event, entry.outcome, f"{place}/outcome"),
+        else outcome_number(event, entry.outcome, f"{location}/outcome"),
         "resolved_at": None if entry.resolved_at is None else to_micros(entry.resolved_at),
     }
     for name, value in stated.items():
         if value != getattr(event, name):
-            raise Invalid.at(f"{place}/{name}", f"does not agree with {RESOLUTIONS}")
-    if event.status == "resolved" and (fault := early_fault(event, event.resolved_at or 0, timing)):
-        raise Invalid.at(f"{place}/resolved_at", fault)
+            raise Invalid.at(f"{location}/{name}", f"does not agree with {RESOLUTIONS}")
+    if event.status == "resolved" and (
+        cause := early_problem(event, event.resolved_at or 0, timing)
+    ):
+        raise Invalid.at(f"{location}/resolved_at", cause)
 
 
 def _history(
-    archive: Archive, entrants: Mapping[str, int], events: Mapping[str, Event], latest: int
+    export: Export, entrants: Mapping[str, int], events: Mapping[str, Event], latest: int
 ) -> History:
-    batch, received_at = archive.batch, archive.signed.received_at
+    batch, received_at = export.batch, export.signed.received_at
     if not len(batch):
         return History.empty()
-    sieve = sieve_of(batch, Faults())
+    validator = validator_of(batch, ProblemList())
     unknown = [None if n in entrants else f"there is no entrant {n!r}" for n in batch.entrants]
-    sieve.reject_named("entrant", unknown)
-    checked = check(sieve, [events.get(name) for name in batch.events], most_numbers=None)
+    validator.reject_named("entrant", unknown)
+    checked = check(validator, [events.get(name) for name in batch.events], most_numbers=None)
     if (future := received_at > latest).any():
         raise Invalid.at(f"{FORECASTS}, row {future.argmax() + 1}, column received_at", FUTURE)
-    sieve.reject(batch.made_at > received_at, "made_at", lambda _: "must not be after received_at")
+    validator.reject(
+        batch.made_at > received_at, "made_at", lambda _: "must not be after received_at"
+    )
     history = History(
         np.array([entrants[name] for name in batch.entrants], dtype=np.int32).take(batch.entrant),
         np.array([events[name].key for name in batch.events], dtype=np.int64).take(batch.event),
@@ -183,5 +189,5 @@ def _history(
         order = stable_order(history.event, history.entrant)
         first = order[opens_run(history.event[order], history.entrant[order])]
         nothing = "there is no forecast to withdraw"
-        sieve.reject(first[withdrawn[first]], "forecast", lambda _: nothing)
+        validator.reject(first[withdrawn[first]], "forecast", lambda _: nothing)
     return history

@@ -31,8 +31,8 @@ def read_with_stored_ids(
     upload = read_upload(data, options, known)
     for event in upload.events:
         event.id = _stored(event.id, event_ids, "event")
-    for ruling in upload.rulings:
-        ruling.event = _stored(ruling.event, event_ids, "event")
+    for pending in upload.resolutions:
+        pending.event = _stored(pending.event, event_ids, "event")
     batch = replace(
         upload.batch,
         entrants=[_stored(name, entrant_ids, "entrant") for name in upload.batch.entrants],

@@ -6,8 +6,8 @@ from typing import Literal
 
 import numpy as np
 
-from baserate.errors import Faults
-from baserate.model.events import Event, Ruling
+from baserate.errors import ProblemList
+from baserate.model.events import Event, PendingResolution
 from baserate.scoring.arrays import Ints
 from baserate.scoring.forms import Forecasts
 
@@ -20,7 +20,7 @@ class Batch:
 
     `entrant` and `event` are positions in `entrants` and `events`, which hold distinct ids. A
     category in a forecast is a position in `labels`. Levels and categories may come in any order,
-    and levels unrounded. `made_at` is UNTIMED where no time was given. `place(row, part)` says
+    and levels unrounded. `made_at` is UNTIMED where no time was given. `location(row, part)` says
     where the request holds that part of that forecast.
     """
 
@@ -30,7 +30,7 @@ class Batch:
     event: Ints
     made_at: Ints
     forecasts: Forecasts
-    place: Callable[[int, Part], str]
+    location: Callable[[int, Part], str]
     labels: Sequence[str] = ()
 
     @classmethod
@@ -47,13 +47,13 @@ class Upload:
     """All that a file says.
 
     `events` holds what the file states about each event that it names, new or not, once each and
-    in order of first mention; `place(i)` is where it first names `events[i]`. `rulings` holds one
-    outcome or annulment at most for each event. `faults` holds the bad rows already left out.
+    in order of first mention. `location(i)` is where it first names `events[i]`. `resolutions`
+    holds at most one outcome or annulment for each event. `problems` lists the rows left out.
     """
 
     events: Sequence[Event]
-    place: Callable[[int], str]
+    location: Callable[[int], str]
     batch: Batch
-    rulings: Sequence[Ruling]
-    faults: Faults
+    resolutions: Sequence[PendingResolution]
+    problems: ProblemList
     notes: list[str] = field(default_factory=list)

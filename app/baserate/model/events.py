@@ -95,12 +95,12 @@ def tag_filter(tags: Iterable[str]) -> Callable[[Event], bool]:
 
 
 @dataclass(slots=True)
-class Ruling:
-    """A resolution that an organiser asks for. `place` is where the request says so."""
+class PendingResolution:
+    """A resolution that an organiser asks for. `location` is where the request says so."""
 
     event: str
     action: Action
-    place: str
+    location: str
     outcome: Outcome | None = None
     resolved_at: int | None = None
     reason: str | None = None

@@ -29,7 +29,7 @@ _BOARD = TypeAdapter(Board)
 _TEXT_IN_A_ROW = ("entrant", "name", "note")
 
 
-class TournamentEntry(TournamentChange):
+class ExportedTournament(TournamentChange):
     id: Slug
     created_at: Time
     first_rule: Literal["brier", "wis", "crps", "absolute_error", "squared_error"] | None
@@ -39,14 +39,14 @@ class TournamentEntry(TournamentChange):
 class Manifest(Strict):
     format: str
     version: Annotated[int, Field(strict=True)]
-    tournament: TournamentEntry
+    tournament: ExportedTournament
 
 
-class EntrantEntry(NewEntrant):
+class ExportedEntrant(NewEntrant):
     created_at: Time
 
 
-class EventEntry(NewEvent):
+class ExportedEvent(NewEvent):
     # An import names tags after a file's columns, however many and whatever they are called.
     tags: dict[Text, Text] | None = None
     created_at: Time
@@ -55,7 +55,7 @@ class EventEntry(NewEvent):
     resolved_at: Time | None = None
 
 
-class ResolutionEntry(Strict):
+class ExportedResolution(Strict):
     event: Id
     action: Action
     outcome: AnyOutcome | None = None
@@ -65,7 +65,7 @@ class ResolutionEntry(Strict):
     reason: Text | None = None
 
 
-class StandingsEntry(Strict):
+class ExportedStandings(Strict):
     """`board` is the leaderboard's reply, with its infinite scores as numbers."""
 
     id: Id
@@ -93,20 +93,20 @@ class StandingsEntry(Strict):
 
 
 @dataclass(frozen=True)
-class Archive:
+class Export:
     """An export as it was read: well-formed, and not yet checked for making sense."""
 
     version: int
-    tournament: TournamentEntry
-    entrants: Sequence[EntrantEntry]
-    events: Sequence[EventEntry]
+    tournament: ExportedTournament
+    entrants: Sequence[ExportedEntrant]
+    events: Sequence[ExportedEvent]
     batch: Batch
     signed: Signed
-    resolutions: Sequence[ResolutionEntry]
-    standings: Sequence[StandingsEntry]
+    resolutions: Sequence[ExportedResolution]
+    standings: Sequence[ExportedStandings]
 
 
-def place_in(member: str, index: int) -> str:
+def location_in(member: str, index: int) -> str:
     """Name an entry's place, which a JSON pointer may follow."""
     return f"{member}, line {index + 1}"
 

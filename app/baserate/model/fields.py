@@ -40,7 +40,7 @@ class Strict(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
 
-def id_fault(text: str) -> str | None:
+def id_problem(text: str) -> str | None:
     """Say why this text cannot be an id, a category or a tag, or return None if it can."""
     if not text:
         return "must not be empty"
@@ -52,12 +52,12 @@ def id_fault(text: str) -> str | None:
 
 
 def _check_id(text: str) -> str:
-    if fault := id_fault(text):
-        raise ValueError(fault)
+    if cause := id_problem(text):
+        raise ValueError(cause)
     return text
 
 
-def text_fault(text: str) -> str | None:
+def text_problem(text: str) -> str | None:
     """Say why this text cannot be a title or a reason, or return None if it can."""
     if len(text) > TEXT_LENGTH:
         return f"must have at most {TEXT_LENGTH:,} characters"
@@ -67,8 +67,8 @@ def text_fault(text: str) -> str | None:
 
 
 def _check_text(text: str) -> str:
-    if fault := text_fault(text):
-        raise ValueError(fault)
+    if cause := text_problem(text):
+        raise ValueError(cause)
     return text
 
 

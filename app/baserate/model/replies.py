@@ -30,7 +30,7 @@ class Paging(Strict):
     def limit(self) -> int:
         return self.page_size or 1000
 
-    def place(self, *default: int) -> tuple[int, ...]:
+    def position(self, *default: int) -> tuple[int, ...]:
         """Return the cursor's numbers, or the default where it has none."""
         given = tuple(map(int, self.cursor.split("."))) if self.cursor else ()
         return given[: len(default)] + default[len(given) :]

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Generic, Literal, Self, TypeVar
 
 from pydantic import AfterValidator, Field, PlainValidator, field_validator, model_validator
 
-from baserate.errors import Faults
+from baserate.errors import ProblemList
 from baserate.model.documents import ForecastForm
 from baserate.model.events import Outcome
 from baserate.model.fields import BUILT_IN, Flag, Id, Number, Slug, Strict, Text, Time
@@ -23,23 +23,23 @@ class Posted(Generic[T]):
     """The well-formed items of a body, each with its JSON pointer."""
 
     items: Sequence[T]
-    places: Sequence[str]
-    faults: Faults
+    locations: Sequence[str]
+    problems: ProblemList
 
 
-def reserved_fault(entrant: str) -> str | None:
+def reserved_problem(entrant: str) -> str | None:
     reserved = entrant.strip().lower() in BUILT_IN
     return f"{entrant!r} is a built-in entrant, which nobody can act for" if reserved else None
 
 
 def no_entrant(entrant: str) -> str:
     """Say why an id that is not among a tournament's entrants cannot be used."""
-    return reserved_fault(entrant) or f"there is no entrant {entrant!r}"
+    return reserved_problem(entrant) or f"there is no entrant {entrant!r}"
 
 
 def _check_entrant(entrant: str) -> str:
-    if fault := reserved_fault(entrant):
-        raise ValueError(fault)
+    if cause := reserved_problem(entrant):
+        raise ValueError(cause)
     return entrant
 
 
@@ -83,7 +83,7 @@ def _check_reason(reason: str) -> str:
 
 
 Categories = Annotated[list[Id], Field(min_length=2), AfterValidator(_check_categories)]
-Levels = Annotated[list[Number], Field(min_length=1), AfterValidator(_check_levels)]
+LevelList = Annotated[list[Number], Field(min_length=1), AfterValidator(_check_levels)]
 AnyOutcome = Annotated[Outcome, PlainValidator(_check_outcome, json_schema_input_type=Outcome)]
 Positive = Annotated[Number, Field(ge=1 / LARGEST)]
 Tags = Annotated[dict[Id, Text], Field(max_length=100), AfterValidator(_check_tags)]
@@ -137,7 +137,7 @@ class EventChange(Strict):
     title: Text | None = None
     categories: Categories | None = None
     ordered: Flag = False
-    levels: Levels | None = None
+    levels: LevelList | None = None
     opens_at: Time | None = None
     closes_at: Time | None = None
     weight: Positive | None = None

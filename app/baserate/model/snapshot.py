@@ -32,8 +32,8 @@ EVENT_COLUMNS = np.dtype(
         ("dateless", bool),  # Nothing but `resolved_at` could say when it took place.
         ("outcome", np.float64),
         ("resolved_at", np.int64),
-        ("first_ruled_at", np.int64),  # When its first resolution was stored.
-        ("ruled_at", np.int64),  # When its last resolution was stored.
+        ("first_stored_at", np.int64),  # When its first resolution was stored.
+        ("last_stored_at", np.int64),  # When its last resolution was stored.
         ("known_by", np.int64),  # When its outcome was known, if no `resolved_at` was given.
         ("created_at", np.int64),
         ("opens_at", np.int64),
@@ -92,7 +92,7 @@ class Snapshot:
     @cached_property
     def _ever_secret(self) -> tuple[Ints, Ints]:
         until = self.columns["secret_until"]
-        keys = np.flatnonzero(until > self.columns["ruled_at"])
+        keys = np.flatnonzero(until > self.columns["last_stored_at"])
         return keys, until[keys]
 
     def updated(

@@ -11,7 +11,7 @@ from baserate.model.documents import ForecastForm
 from baserate.model.fields import Finite, Flag, Id, Number, Score, Strict
 from baserate.model.limits import LIMITS, past
 from baserate.model.parameters import Bins, BoardRule, RuleName
-from baserate.model.requests import AnyOutcome, Categories, Levels
+from baserate.model.requests import AnyOutcome, Categories, LevelList
 from baserate.scoring.forms import Kind
 from baserate.scoring.rules import RULES, Options
 
@@ -25,7 +25,7 @@ class Paired(Strict):
     outcomes: list[AnyOutcome]
     categories: Categories | None = None
     ordered: Flag = False
-    levels: Levels | None = None
+    levels: LevelList | None = None
     interval_level: StrictShare | None = None
     floor: StrictShare | None = None
 

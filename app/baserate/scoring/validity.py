@@ -36,7 +36,7 @@ def tidy(forecasts: Forecasts) -> Forecasts:
     return replace(forecasts, values=values)
 
 
-def faults(
+def problems(
     forecasts: Forecasts, shapes: Sequence[Shape], shape: Ints
 ) -> Iterator[tuple[Ints, Callable[[int], str]]]:
     """Yield invalid rows of tidy forecasts, each once, with a function that words a row's cause."""

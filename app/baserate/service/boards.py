@@ -27,7 +27,7 @@ GROUPS_IN_A_PAGE = 100
 def leaderboard(view: View, parameters: BoardParameters) -> Board:
     """Return the whole board. Its pages share it."""
     own = tuple(getattr(parameters, name) for name in BoardParameters.model_fields)
-    return view.kept(
+    return view.cached(
         ("board", own),
         lambda: view.queued(lambda: board(view.season(parameters), parameters)),
         lambda result: ROW_BYTES * (result.total + 1),
@@ -38,7 +38,7 @@ def leaderboards(
     view: View, parameters: BoardParameters, by: str, start: int = 0, most: int | None = None
 ) -> Page[GroupBoard]:
     """Return a board for each value of a tag, from the `start`-th value on."""
-    with view.service.queue.turn():
+    with view.service.queue.slot():
         season = view.season(parameters)
         values = tag_values(season, parameters, by)
         end = start + (most or len(values))
@@ -83,14 +83,14 @@ def scores(
     if event is not None:
         with view.service.database.connect() as connection:
             only = event_filter(connection, view.snapshot.tournament.key, event).key
-    with view.service.queue.turn():
+    with view.service.queue.slot():
         table = score_table(view.season(scope), scope, [*include, entrant or ""])
         events = np.flatnonzero(table.chosen)
         if only is not None:
             events = events[events == only]
         names = event_scores.entrants_on(table) if entrant is None else [entrant]
         keys = {each.id: key for key, each in view.snapshot.entrants.items()}
-        first, done = paging.place(0, 0)
+        first, done = paging.position(0, 0)
 
         def rows() -> Iterator[tuple[object, EventScore]]:
             for row, name in enumerate(names[first:], first):

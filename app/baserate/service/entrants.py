@@ -5,7 +5,7 @@ from dataclasses import replace
 from baserate.errors import Conflict, Invalid, NotFound
 from baserate.model.fields import BUILT_IN
 from baserate.model.replies import EntrantReply, NewEntrantReply, Page, Paging, page_of
-from baserate.model.requests import EntrantChange, NewEntrant, reserved_fault
+from baserate.model.requests import EntrantChange, NewEntrant, reserved_problem
 from baserate.model.times import to_datetime
 from baserate.model.tournament import Entrant
 from baserate.service import tokens
@@ -32,7 +32,7 @@ def create(service: Service, caller: Caller, tournament: str, body: NewEntrant) 
 def page(service: Service, caller: Caller, tournament: str, paging: Paging) -> Page[EntrantReply]:
     key = enter(service, caller, tournament).tournament.key
     with service.database.connect() as connection:
-        found = entrants.page(connection, key, paging.place(-1)[0], paging.limit + 1)
+        found = entrants.page(connection, key, paging.position(-1)[0], paging.limit + 1)
     return page_of([(entrant.key, _reply(entrant)) for entrant in found], paging.limit)
 
 
@@ -71,8 +71,8 @@ def delete(service: Service, caller: Caller, tournament: str, entrant: str) -> N
 
 
 def _get(connection: Connection, tournament: int, entrant: str, *, lock: bool = False) -> Entrant:
-    if fault := reserved_fault(entrant):
-        raise Invalid.at("entrant", fault)
+    if cause := reserved_problem(entrant):
+        raise Invalid.at("entrant", cause)
     if found := entrants.find(connection, tournament, [entrant], lock=lock):
         return found[entrant]
     raise NotFound(f"There is no entrant {entrant!r}.")

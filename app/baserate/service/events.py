@@ -3,8 +3,8 @@
 from typing import Literal
 
 from baserate.errors import Conflict, Invalid, NotFound
-from baserate.intake.events import changed, close_fault, differences, event_reply, unclosed_notes
-from baserate.intake.resolutions import early_fault
+from baserate.intake.events import changed, close_problem, differences, event_reply, unclosed_notes
+from baserate.intake.resolutions import early_problem
 from baserate.model.events import Event, Status, tag_filter
 from baserate.model.parameters import EventFilters
 from baserate.model.replies import EventReply, EventsReceipt, Page, Paging, page_of
@@ -23,19 +23,21 @@ def create(
 ) -> EventsReceipt:
     access = enter(service, caller, tournament, "organiser")
     declared = []
-    for item, place in zip(body.items, body.places, strict=True):
+    for item, location in zip(body.items, body.locations, strict=True):
         try:
-            declared.append((changed(Event(item.id, item.kind), item, place), place))
+            declared.append((changed(Event(item.id, item.kind), item, location), location))
         except Invalid as refusal:
-            body.faults.report(refusal.problems, lambda problem: problem)
+            body.problems.report(refusal.problems, lambda problem: problem)
 
     def work(write: writes.Write) -> EventsReceipt:
         stored = events.find(write.connection, write.key, [event.id for event, _ in declared])
         new: dict[str, Event] = {}
         unchanged = 0
-        for event, place in declared:
-            if event.id not in stored and (fault := close_fault(event, write.tournament.timing)):
-                body.faults.add(f"{place}/closes_at", fault)
+        for event, location in declared:
+            if event.id not in stored and (
+                problem := close_problem(event, write.tournament.timing)
+            ):
+                body.problems.add(f"{location}/closes_at", problem)
                 continue
             known = stored.get(event.id) or new.setdefault(event.id, event)
             if known is event:
@@ -44,17 +46,17 @@ def create(
                 unchanged += 1
             elif event.id in stored:
                 cause = f"the event {event.id!r} exists, and differs in {fields}; PATCH changes it"
-                body.faults.add(f"{place}/id", cause, Conflict)
+                body.problems.add(f"{location}/id", cause, Conflict)
             else:
-                body.faults.add(
-                    f"{place}/id", f"{event.id!r} is given twice, and differs in {fields}"
+                body.problems.add(
+                    f"{location}/id", f"{event.id!r} is given twice, and differs in {fields}"
                 )
         if new:
             keys = events.take_keys(write.connection, write.key, len(new))
             for key, event in zip(keys, new.values(), strict=True):
                 event.key, event.created_at = key, write.now
             events.add(write.connection, write.key, list(new.values()), write.advance())
-        receipt = write.receipt(len(new), unchanged, body.faults)
+        receipt = write.receipt(len(new), unchanged, body.problems)
         return {**receipt, "notes": unclosed_notes(new.values())}
 
     return writes.write(service, access, work)
@@ -69,7 +71,7 @@ def page(
     filters: EventFilters = EventFilters(),  # noqa: B008
 ) -> Page[EventReply]:
     access, has_tags = enter(service, caller, tournament), tag_filter(filters.tag)
-    key, (after,) = access.tournament.key, paging.place(-1)
+    key, (after,) = access.tournament.key, paging.position(-1)
     open_at = present() if status == "open" and not access.organises else UNTIMED
 
     def passes(event: Event) -> bool:
@@ -107,14 +109,14 @@ def change(
         if fixed and _has_record(write, old, outcomes=fixed != ["levels"]):
             cause = f"the field {fixed[0]} cannot change once an event has a forecast or an outcome"
             raise Conflict.at(f"/{fixed[0]}", cause)
-        if "closes_at" in fields and (fault := close_fault(new, write.tournament.timing)):
-            raise Invalid.at("/closes_at", fault)
+        if "closes_at" in fields and (problem := close_problem(new, write.tournament.timing)):
+            raise Invalid.at("/closes_at", problem)
         if new.status == "unresolved" and "closes_at" in body.model_fields_set:
             new.resolved_at = None  # The organiser has moved a reopened event's cut-off.
         moved = [name for name in fields if name in ("opens_at", "closes_at")]
         resolved_at = new.resolved_at if moved and new.status == "resolved" else None
-        if resolved_at and (fault := early_fault(new, resolved_at, write.tournament.timing)):
-            raise Conflict.at(f"/{moved[-1]}", fault)
+        if resolved_at and (problem := early_problem(new, resolved_at, write.tournament.timing)):
+            raise Conflict.at(f"/{moved[-1]}", problem)
         if new != old:
             events.save(write.connection, write.key, [new], write.advance())
             if new.status != "unresolved":

@@ -8,11 +8,18 @@ from pydantic_core import to_json
 
 from baserate.errors import Conflict, Invalid
 from baserate.files.export.forecasts import write_forecasts
-from baserate.files.export.members import read_archive, write_archive
+from baserate.files.export.members import read_export, write_export
 from baserate.intake.events import event_reply
-from baserate.intake.restore_plan import Plan, plan_restore
+from baserate.intake.restore_plan import RestorePlan, plan_restore
 from baserate.model.events import Event, Resolution
-from baserate.model.export import ENTRANTS, EVENTS, RESOLUTIONS, STANDINGS, Archive, TournamentEntry
+from baserate.model.export import (
+    ENTRANTS,
+    EVENTS,
+    RESOLUTIONS,
+    STANDINGS,
+    Export,
+    ExportedTournament,
+)
 from baserate.model.replies import TournamentReply
 from baserate.model.requests import TournamentChange
 from baserate.model.times import to_datetime, to_micros
@@ -30,7 +37,7 @@ _DERIVED = ("cutoff", "open_until")
 
 def export(service: Service, caller: Caller, tournament: str) -> bytes:
     key = enter(service, caller, tournament, "organiser").tournament.key
-    with service.queue.turn():
+    with service.queue.slot():
         with service.database.read() as connection:
             settings = tournaments.get(connection, key)
             if settings is None:
@@ -41,8 +48,8 @@ def export(service: Service, caller: Caller, tournament: str) -> bytes:
             names = [name for name, _ in standings.listed(connection, key)]
             frozen = [standings.get(connection, key, name) or "" for name in names]
         by_key = {event.key: event for event in declared}
-        return write_archive(
-            {name: getattr(settings, name) for name in TournamentEntry.model_fields}
+        return write_export(
+            {name: getattr(settings, name) for name in ExportedTournament.model_fields}
             | {"created_at": to_datetime(settings.created_at)},
             write_forecasts(history, signed, roster, declared),
             {
@@ -60,24 +67,24 @@ def export(service: Service, caller: Caller, tournament: str) -> bytes:
 def restore(service: Service, caller: Caller, data: bytes, name: str | None) -> TournamentReply:
     """Make a new tournament of an export, under `name` or else the id that it had."""
     require_admin(service, caller)
-    archive = read_archive(data)
-    name = name or archive.tournament.id
+    exported = read_export(data)
+    name = name or exported.tournament.id
     if name == "restore":
         raise Invalid.at("id", "'restore' names a route, and cannot name a tournament")
     with service.database.connect() as connection:
         present = now(connection)
-    plan = plan_restore(archive, present)
+    plan = plan_restore(exported, present)
     with service.database.write() as connection:
 
         def work() -> TournamentReply:
             tournament = _create(connection, plan.tournament, name)
-            _fill(connection, tournament, archive, plan)
+            _fill(connection, tournament, exported, plan)
             return tournament_reply(tournament, "admin")
 
         return writes.once(connection, caller, NO_TOURNAMENT, work)
 
 
-def _create(connection: Connection, entry: TournamentEntry, name: str) -> Tournament:
+def _create(connection: Connection, entry: ExportedTournament, name: str) -> Tournament:
     """Create the tournament at the revision that it had, so that its boards read the same."""
     revision = max(entry.revision, 1)
     tournament = Tournament(
@@ -95,21 +102,23 @@ def _create(connection: Connection, entry: TournamentEntry, name: str) -> Tourna
         raise Conflict.at("id", cause) from None
 
 
-def _fill(connection: Connection, tournament: Tournament, archive: Archive, plan: Plan) -> None:
+def _fill(
+    connection: Connection, tournament: Tournament, exported: Export, plan: RestorePlan
+) -> None:
     key = tournament.key
     tournaments.take_keys(connection, key, "next_entrant", len(plan.entrants))
     entrants.insert(connection, key, plan.entrants)
     # An event that ever had a resolution must be stamped, even one that is open again.
-    ruled = {resolution.event for resolution in plan.resolutions}
-    reopened = {e.key: e for e in plan.events if e.key in ruled and e.resolved_at is None}
+    resolved_keys = {resolution.event for resolution in plan.resolutions}
+    reopened = {e.key: e for e in plan.events if e.key in resolved_keys and e.resolved_at is None}
     stamped = [replace(e, resolved_at=0) if e.key in reopened else e for e in plan.events]
     events.take_keys(connection, key, len(plan.events))
     events.add(connection, key, stamped, tournament.revision)
     events.save(connection, key, list(reopened.values()), tournament.revision)
-    bundles.add_signed(connection, key, plan.history, archive.signed)
+    bundles.add_signed(connection, key, plan.history, exported.signed)
     resolutions.add(connection, key, plan.resolutions)
-    packs.make(connection, key, list(ruled), tournament.revision)
-    for entry in archive.standings:
+    packs.make(connection, key, list(resolved_keys), tournament.revision)
+    for entry in exported.standings:
         document = entry.board | {name: getattr(entry, name) for name in _ABOUT_STANDINGS}
         text = to_json(document, inf_nan_mode="constants").decode()
         standings.add(connection, key, entry.id, text, to_micros(entry.created_at))

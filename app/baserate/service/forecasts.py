@@ -5,8 +5,8 @@ from typing import cast
 
 import numpy as np
 
-from baserate.errors import Conflict, Faults, Forbidden, Invalid
-from baserate.intake.forecasts import batch_of, check_complete, sieve_of
+from baserate.errors import Conflict, Forbidden, Invalid, ProblemList
+from baserate.intake.forecasts import batch_of, check_complete, validator_of
 from baserate.intake.repeats import drop_repeats
 from baserate.model.batch import Batch
 from baserate.model.default_rule import default_rule
@@ -31,29 +31,36 @@ PAGE_NUMBERS = 2_000_000
 
 def submit(service: Service, caller: Caller, tournament: str, body: Posted[Submission]) -> Receipt:
     access = enter(service, caller, tournament, "entrant")
-    items, places = [], []
-    for item, place in zip(body.items, body.places, strict=True):
+    items, locations = [], []
+    for item, location in zip(body.items, body.locations, strict=True):
         if item.entrant or access.entrant:
             items.append(item)
-            places.append(place)
+            locations.append(location)
         else:
-            body.faults.add(f"{place}/entrant", "an organiser must say whose forecast this is")
+            body.problems.add(f"{location}/entrant", "an organiser must say whose forecast this is")
     authors = [item.entrant or access.entrant or "" for item in items]
-    batch = batch_of(items, places, authors, [item.event for item in items])
+    batch = batch_of(items, locations, authors, [item.event for item in items])
     return writes.submit(
         service,
         access,
-        lambda write: write.receipt(*record_live(write, access, batch, body.faults), body.faults),
+        lambda write: write.receipt(
+            *record_live(write, access, batch, body.problems), body.problems
+        ),
     )
 
 
 def record_live(
-    write: writes.Write, access: Access, batch: Batch, faults: Faults, *, dry_run: bool = False
+    write: writes.Write,
+    access: Access,
+    batch: Batch,
+    problems: ProblemList,
+    *,
+    dry_run: bool = False,
 ) -> tuple[int, int]:
     """Stamp and store forecasts on open events. Return how many were new, and how many not."""
     if access.entrant and (others := set(batch.entrants) - {access.entrant}):
         raise Forbidden(f"This token submits for {access.entrant!r}, not for {min(others)!r}.")
-    connection, sieve = write.connection, sieve_of(batch, faults)
+    connection, validator = write.connection, validator_of(batch, problems)
     found = entrants.find(connection, write.key, batch.entrants, lock=True)
     authors = [found.get(name) for name in batch.entrants]
     known = events.find(connection, write.key, batch.events, "share")
@@ -62,8 +69,8 @@ def record_live(
         None if author else no_entrant(name)
         for name, author in zip(batch.entrants, authors, strict=True)
     ]
-    sieve.reject_named("entrant", strangers)
-    checked = check_complete(sieve, targets, LIMITS.numbers)
+    validator.reject_named("entrant", strangers)
+    checked = check_complete(validator, targets, LIMITS.numbers)
 
     now = np.full(len(batch), write.now)
     arriving = History(
@@ -75,14 +82,14 @@ def record_live(
     )
     only = next(iter(found.values())).key if len(found) == 1 else None
     stored = bundles.load(connection, write.key, [event.key for event in known.values()], only)
-    unchanged = drop_repeats(sieve, arriving, stored)
+    unchanged = drop_repeats(validator, arriving, stored)
     shut = [_why_not_open(event, access, write.now) if event else None for event in targets]
-    sieve.reject_named("event", shut, Conflict)
+    validator.reject_named("event", shut, Conflict)
 
-    new = arriving if sieve.good.all() else arriving[sieve.good]
+    new = arriving if validator.good.all() else arriving[validator.good]
     if len(new) and not dry_run:
         if write.tournament.first_rule is None:
-            first = known[batch.events[batch.event[sieve.good.argmax()]]]
+            first = known[batch.events[batch.event[validator.good.argmax()]]]
             # An entrant must not choose the kind of event that the board shows, by being first.
             among = [] if access.organises else events.page(connection, write.key)
             write.change(first_rule=default_rule(first, new.forecasts.form[0], among))
@@ -125,7 +132,7 @@ def _visible(
     wanted = named[entrant].key if entrant else None
     own = named[access.entrant].key if access.entrant in named else -1
     only = None if event is None else event_filter(connection, key, event).key
-    first_event, first_bundle, last_row = paging.place(0, 0, -1)
+    first_event, first_bundle, last_row = paging.position(0, 0, -1)
 
     ahead: dict[int, Event] = {}
     now = present()

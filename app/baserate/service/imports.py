@@ -2,7 +2,7 @@
 
 from baserate.errors import Forbidden
 from baserate.files.preview import Column, read_columns
-from baserate.intake.import_plan import FILLABLE, Plan, Stored, plan_import
+from baserate.intake.import_plan import FILLABLE, ImportPlan, Stored, plan_import
 from baserate.intake.stored_ids import read_with_stored_ids
 from baserate.model.batch import Upload
 from baserate.model.import_options import ImportOptions
@@ -47,7 +47,7 @@ def import_upload(
 
 def _stored(write: writes.Write, upload: Upload) -> Stored:
     connection, batch = write.connection, upload.batch
-    named = [*(event.id for event in upload.events), *(each.event for each in upload.rulings)]
+    named = [*(event.id for event in upload.events), *(each.event for each in upload.resolutions)]
     authors = entrants.find(connection, write.key, batch.entrants)
     found = events.find(connection, write.key, list({*named, *batch.events}), "update")
     keys = sorted(found[name].key for name in batch.events if name in found)
@@ -58,7 +58,7 @@ def _stored(write: writes.Write, upload: Upload) -> Stored:
     return Stored(write.tournament, authors, found, history, live, *next_keys)
 
 
-def _store(write: writes.Write, plan: Plan, reason: str | None) -> None:
+def _store(write: writes.Write, plan: ImportPlan, reason: str | None) -> None:
     connection = write.connection
     if plan.entrants:
         write.change(roster=write.advance())
@@ -79,11 +79,13 @@ def _store(write: writes.Write, plan: Plan, reason: str | None) -> None:
 def _submit_live(
     service: Service, access: Access, upload: Upload, options: ImportOptions
 ) -> ImportReceipt:
-    if upload.rulings:
-        raise Forbidden.at(upload.rulings[0].place, "only an organiser's file may give outcomes")
+    if upload.resolutions:
+        raise Forbidden.at(
+            upload.resolutions[0].location, "only an organiser's file may give outcomes"
+        )
     if (timed := upload.batch.made_at != UNTIMED).any():
-        place = upload.batch.place(int(timed.argmax()), "made_at")
-        raise Forbidden.at(place, "only an organiser's file may give times")
+        location = upload.batch.location(int(timed.argmax()), "made_at")
+        raise Forbidden.at(location, "only an organiser's file may give times")
     notes = list(upload.notes)
     stated = [name for name in FILLABLE if any(getattr(each, name) for each in upload.events)]
     if stated:
@@ -91,7 +93,7 @@ def _submit_live(
 
     def work(write: writes.Write) -> ImportReceipt:
         created, unchanged = record_live(
-            write, access, upload.batch, upload.faults, dry_run=options.dry_run
+            write, access, upload.batch, upload.problems, dry_run=options.dry_run
         )
         return {
             "entrants": 0,
@@ -99,7 +101,7 @@ def _submit_live(
             "forecasts": created,
             "resolutions": 0,
             "unchanged": unchanged,
-            "skipped": upload.faults.listed,
+            "skipped": upload.problems.listed,
             "notes": notes + [DRY_RUN_NOTE] * options.dry_run,
         }
 

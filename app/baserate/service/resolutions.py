@@ -1,8 +1,8 @@
 """Resolving, correcting, annulling and reopening events."""
 
 from baserate.errors import Invalid
-from baserate.intake.resolutions import apply_rulings
-from baserate.model.events import Action, Event, Resolution, Ruling
+from baserate.intake.resolutions import apply_resolutions
+from baserate.model.events import Action, Event, PendingResolution, Resolution
 from baserate.model.replies import Page, Paging, Receipt, ResolutionReply, page_of
 from baserate.model.requests import NewResolution, Posted
 from baserate.model.times import to_datetime, to_micros
@@ -17,22 +17,24 @@ def resolve(
     service: Service, caller: Caller, tournament: str, body: Posted[NewResolution]
 ) -> Receipt:
     access = enter(service, caller, tournament, "organiser")
-    rulings = [_ruling(item, place) for item, place in zip(body.items, body.places, strict=True)]
+    asked = [
+        _pending(item, location) for item, location in zip(body.items, body.locations, strict=True)
+    ]
 
     def work(write: writes.Write) -> Receipt:
-        ids = list(dict.fromkeys(ruling.event for ruling in rulings))
+        ids = list(dict.fromkeys(pending.event for pending in asked))
         found = events.find(write.connection, write.key, ids, "update")
         timing = write.tournament.timing
-        new, unchanged = apply_rulings(
-            rulings, found, body.faults, timing=timing, now=write.now, author=write.author
+        new, unchanged = apply_resolutions(
+            asked, found, body.problems, timing=timing, now=write.now, author=write.author
         )
         if new:
-            ruled = {resolution.event for resolution in new}
-            changed = [event for event in found.values() if event.key in ruled]
+            resolved_keys = {resolution.event for resolution in new}
+            changed = [event for event in found.values() if event.key in resolved_keys]
             events.save(write.connection, write.key, changed, write.advance())
             resolutions.add(write.connection, write.key, new)
-            packs.make(write.connection, write.key, list(ruled), write.advance())
-        return write.receipt(len(new), unchanged, body.faults)
+            packs.make(write.connection, write.key, list(resolved_keys), write.advance())
+        return write.receipt(len(new), unchanged, body.problems)
 
     return writes.write(service, access, work)
 
@@ -43,7 +45,7 @@ def page(
     key = enter(service, caller, tournament).tournament.key
     with service.database.read() as connection:
         only = None if event is None else event_filter(connection, key, event).key
-        found = resolutions.page(connection, key, paging.place(0)[0], paging.limit + 1, only)
+        found = resolutions.page(connection, key, paging.position(0)[0], paging.limit + 1, only)
         named = events.by_key(connection, key, list({each.event for _, each in found}))
     return page_of([(at, _reply(each, named[each.event])) for at, each in found], paging.limit)
 
@@ -55,10 +57,10 @@ def event_filter(connection: Connection, tournament: int, event: str) -> Event:
     raise Invalid.at("event", f"there is no event {event!r}")
 
 
-def _ruling(item: NewResolution, place: str) -> Ruling:
+def _pending(item: NewResolution, location: str) -> PendingResolution:
     action: Action = "annul" if item.annul else "reopen" if item.reopen else "resolve"
     resolved_at = None if item.resolved_at is None else to_micros(item.resolved_at)
-    return Ruling(item.event, action, place, item.outcome, resolved_at, item.reason)
+    return PendingResolution(item.event, action, location, item.outcome, resolved_at, item.reason)
 
 
 def _reply(resolution: Resolution, event: Event) -> ResolutionReply:

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from baserate.errors import Faults, Invalid, Problem
-from baserate.intake.forecasts import batch_of, check_complete, sieve_of
+from baserate.errors import Invalid, Problem, ProblemList
+from baserate.intake.forecasts import batch_of, check_complete, validator_of
 from baserate.intake.resolutions import outcome_number
 from baserate.model.documents import ForecastForm
 from baserate.model.events import Event
@@ -47,12 +47,14 @@ def rules() -> list[RuleReply]:
 
 def pairs_of(body: Paired, *, anonymous: bool) -> tuple[Pairs, list[tuple[str, ...]]]:
     """Check and standardise the forecasts. Also return the labels of each one's categories."""
-    places = [f"/forecasts/{at}" for at in range(len(body.forecasts))]
+    locations = [f"/forecasts/{at}" for at in range(len(body.forecasts))]
     events = _events(body)
-    batch = batch_of(body.forecasts, places, [""] * len(places), [event.id for event in events])
+    batch = batch_of(
+        body.forecasts, locations, [""] * len(locations), [event.id for event in events]
+    )
     distinct = list({event.id: event for event in events}.values())
     most = LIMITS.anonymous_numbers if anonymous else LIMITS.numbers
-    checked = check_complete(sieve_of(batch, Faults()), distinct, most)
+    checked = check_complete(validator_of(batch, ProblemList()), distinct, most)
     outcomes = [
         outcome_number(event, outcome, f"/outcomes/{at}")
         for at, (event, outcome) in enumerate(zip(events, body.outcomes, strict=True))
@@ -68,7 +70,7 @@ def pairs_of(body: Paired, *, anonymous: bool) -> tuple[Pairs, list[tuple[str, .
 def scores_of(pairs: Pairs, rule: Rule, options: Options) -> Floats:
     """Score each forecast, or refuse those that the rule cannot score."""
     scores = rule.score(pairs, options)
-    Faults().report(
+    ProblemList().report(
         np.flatnonzero(np.isnan(scores)).tolist(),
         lambda row: Problem(f"/forecasts/{row}", f"the rule {rule.name} needs {rule.needs}"),
     )

@@ -52,7 +52,7 @@ def read(service: Service, caller: Caller, tournament: str, name: str) -> Standi
 
 
 def page(service: Service, caller: Caller, tournament: str, paging: Paging) -> Page[StandingsEntry]:
-    key, (start,) = enter(service, caller, tournament).tournament.key, paging.place(0)
+    key, (start,) = enter(service, caller, tournament).tournament.key, paging.position(0)
     with service.database.connect() as connection:
         found = standings.listed(connection, key)[start : start + paging.limit + 1]
     entries = [StandingsEntry(name, to_datetime(at)) for name, at in found]

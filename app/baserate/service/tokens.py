@@ -33,7 +33,7 @@ def issue(write: writes.Write, role: Role, entrant: str | None) -> NewTokenReply
 def page(service: Service, caller: Caller, tournament: str, paging: Paging) -> Page[TokenReply]:
     key = enter(service, caller, tournament, "organiser").tournament.key
     with service.database.connect() as connection:
-        found = tokens.page(connection, key, paging.place(0)[0], paging.limit + 1)
+        found = tokens.page(connection, key, paging.position(0)[0], paging.limit + 1)
     return page_of([(token.key, _reply(token)) for token in found], paging.limit)
 
 

@@ -37,7 +37,7 @@ def page(service: Service, caller: Caller, paging: Paging) -> Page[TournamentRep
     with service.database.connect() as connection:
         found = tournaments.page(
             connection,
-            paging.place(0)[0],
+            paging.position(0)[0],
             paging.limit + 1,
             everything=admin,
             also=token.tournament if token else None,

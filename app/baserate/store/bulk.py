@@ -6,12 +6,14 @@ from pydantic_core import to_json
 from sqlalchemy import JSON, Table
 
 from baserate.store.database import Connection, driver_of, is_postgres
-from baserate.store.direct import Row
+from baserate.store.direct import TableRow
 
 COPY_FROM_ROWS = 50
 
 
-def insert(connection: Connection, table: Table, names: Sequence[str], rows: Sequence[Row]) -> None:
+def insert(
+    connection: Connection, table: Table, names: Sequence[str], rows: Sequence[TableRow]
+) -> None:
     """Insert rows of the driver's own types; JSON goes in as `json_text`."""
     if not rows:
         return

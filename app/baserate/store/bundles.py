@@ -17,7 +17,7 @@ from baserate.model.times import UNTIMED
 from baserate.scoring.arrays import Bools, bounds_of, opens_run, ranges, stable_order, starts_of
 from baserate.store import bulk, records
 from baserate.store.database import Connection
-from baserate.store.direct import Direct, Lookup, Row
+from baserate.store.direct import Direct, Lookup, TableRow
 from baserate.store.tables import bundles
 
 SEVERAL = -1
@@ -124,7 +124,7 @@ def load(
     if entrant is not None:
         history = _unpack(_OF_EVENTS_BY(connection, events, this=tournament, entrant=entrant))
         return history[history.entrant == entrant] if len(history) else history
-    parts, rows = list[History](), list[Row]()
+    parts, rows = list[History](), list[TableRow]()
     for some in in_parts(events):
         rows += _OF_EVENTS(connection, some, this=tournament)
         if len(rows) > FORECASTS_AT_ONCE:
@@ -203,7 +203,7 @@ def in_parts(events: Sequence[int]) -> list[Sequence[int]]:
     return [events[at : at + size] for at in range(0, len(events), size)]
 
 
-def _unpack(rows: Sequence[Row]) -> History:
+def _unpack(rows: Sequence[TableRow]) -> History:
     if not rows:
         return _NONE
     event, received_at, encoded, numbers, key = (list(map(itemgetter(at), rows)) for at in range(5))

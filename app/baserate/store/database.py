@@ -11,10 +11,10 @@ from typing import Any, TypeVar
 from psycopg.pq import TransactionStatus
 from sqlalchemy import Connection, exc
 
-from baserate.errors import Refusal, Unavailable
+from baserate.errors import BaserateError, Unavailable
 from baserate.store.engines import open_engine
 from baserate.store.failures import BUSY, IN_DOUBT, OUT_OF_REACH, outage
-from baserate.store.write_slots import Turns
+from baserate.store.write_slots import WriteSlots
 
 __all__ = ["Connection", "Database", "driver_of", "is_postgres", "now"]
 
@@ -35,8 +35,8 @@ class Database:
         self.path = Path(self.engine.url.database or "") if on_file else None
         self._wait_seconds = wait_seconds
         # Within a process, SQLite's writers queue here rather than poll for the file's lock.
-        self._writers = Turns(1 if on_file else OTHER_WRITERS)
-        self._submitters = self._writers if on_file else Turns(SUBMITTERS)
+        self._writers = WriteSlots(1 if on_file else OTHER_WRITERS)
+        self._submitters = self._writers if on_file else WriteSlots(SUBMITTERS)
         self._waiting: deque[tuple[Callable[[Connection], Any], Future[Any]]] = deque()
         self._afterwards = ThreadPoolExecutor(1, "checkpoints")
 
@@ -141,7 +141,7 @@ class Database:
             began = time.monotonic()
             try:
                 yield connection
-            except Refusal:
+            except BaserateError:
                 if not self.path:
                     # After a rollback of its own, psycopg would prepare every statement again.
                     driver.pgconn.exec_(b"ROLLBACK")

@@ -12,7 +12,7 @@ from sqlalchemy import ARRAY, ColumnElement, Dialect, Select, any_, bindparam, f
 
 from baserate.store.database import Connection, driver_of, is_postgres
 
-Row = Sequence[Any]
+TableRow = Sequence[Any]
 
 
 class Direct:
@@ -21,15 +21,15 @@ class Direct:
     def __init__(self, query: Select[Any], *, prepare: bool = True) -> None:
         """With `prepare`, PostgreSQL may keep one plan for all values of the parameters."""
         self._query, self._prepare = query, prepare
-        self._runs: dict[str, Callable[[Any, dict[str, Any]], list[Row]]] = {}
+        self._runs: dict[str, Callable[[Any, dict[str, Any]], list[TableRow]]] = {}
 
-    def __call__(self, connection: Connection, **parameters: Any) -> list[Row]:
+    def __call__(self, connection: Connection, **parameters: Any) -> list[TableRow]:
         dialect = connection.dialect
         if dialect.name not in self._runs:
             self._runs[dialect.name] = self._compile(dialect)
         return self._runs[dialect.name](driver_of(connection), parameters)
 
-    def _compile(self, dialect: Dialect) -> Callable[[Any, dict[str, Any]], list[Row]]:
+    def _compile(self, dialect: Dialect) -> Callable[[Any, dict[str, Any]], list[TableRow]]:
         compiled = self._query.compile(dialect=dialect)
         text, order = str(compiled), compiled.positiontup or ()
         fixed = {
@@ -47,14 +47,14 @@ class Direct:
             if (decode := column.type.dialect_impl(dialect).result_processor(dialect, None))
         ]
 
-        def decoded(row: Row) -> Row:
+        def decoded(row: TableRow) -> TableRow:
             values = list(row)
             for at, decode in decoders:
                 if values[at] is not None:
                     values[at] = decode(values[at])
             return values
 
-        def run(driver: Any, given: dict[str, Any]) -> list[Row]:
+        def run(driver: Any, given: dict[str, Any]) -> list[TableRow]:
             values = fixed | given
             rows = driver.execute(text, [values[name] for name in order]).fetchall()
             return list(map(decoded, rows) if decoders else rows)
@@ -72,7 +72,9 @@ class Lookup:
         self._in_array = Direct(query.where(column == array), prepare=False)
         self._in_json = Direct(query.where(column.in_(listed)))
 
-    def __call__(self, connection: Connection, values: Sequence[Any], **others: Any) -> list[Row]:
+    def __call__(
+        self, connection: Connection, values: Sequence[Any], **others: Any
+    ) -> list[TableRow]:
         if len(values) < 2:
             return self._one(connection, value=values[0], **others) if values else []
         if is_postgres(connection):

@@ -10,7 +10,7 @@ from sqlalchemy import bindparam, case, delete, select, update
 from baserate.model.events import Event, Status
 from baserate.store import bulk, tournaments
 from baserate.store.database import Connection, now
-from baserate.store.direct import Direct, Lookup, Row
+from baserate.store.direct import Direct, Lookup, TableRow
 from baserate.store.tables import events
 
 _NAMES = [field.name for field in fields(Event)]
@@ -115,7 +115,7 @@ def remove(connection: Connection, tournament: int, key: int) -> None:
     connection.execute(delete(events).where(_HERE, events.c.key == key), {"this": tournament})
 
 
-def _event(row: Row) -> Event:
+def _event(row: TableRow) -> Event:
     event = Event(*row)
     event.categories, event.levels = tuple(event.categories or ()), tuple(event.levels or ())
     event.tags = event.tags or {}

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 
 
-class Turns:
+class WriteSlots:
     """A semaphore, except that a thread stops waiting once another has done its work."""
 
     def __init__(self, count: int) -> None:

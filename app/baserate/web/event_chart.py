@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 
-from baserate.display.charts.chart import MOST_LINES, Axis, Chart, Dot, Point, Shape
+from baserate.display.charts.chart import MOST_LINES, Axis, Chart, Dot, Point, Trace
 from baserate.display.forecast_summary import central_value, followed_category
 from baserate.display.formats import moment, outcome
 from baserate.model.replies import EventReply
@@ -24,7 +24,7 @@ def over_time(
         times.append(event["cutoff"])
     x = Axis.of_times("Time of the forecast, UTC", times)
 
-    shapes, dots = [], []
+    traces, dots = [], []
     for at, entry in enumerate(followed):
         name, apart = names[entry.entrant], math.ceil(len(entry.revisions) / MOST_STEPS)
         made = entry.revisions[::-apart][::-1]
@@ -38,18 +38,18 @@ def over_time(
             runs[-1] += [(time.timestamp(), value), (end, value)]
             if len(made) <= 30:
                 dots.append(Dot(runs[-1][-2], f"s{at}", f"{name}, {moment(time)}"))
-        shapes += [Shape(run, f"series s{at}", name) for run in runs if run]
-    if not shapes:
+        traces += [Trace(run, f"series s{at}", name) for run in runs if run]
+    if not traces:
         return None
 
     result = event["outcome"]
     if event["kind"] == "numeric":
-        values = [value for shape in shapes for _, value in shape.points]
+        values = [value for trace in traces for _, value in trace.points]
         y = Axis.over("Median", [*values, None if result is None else float(result)])
     else:
         y = Axis.of_shares(f"Chance of {followed_category(event)}")
     if result is not None:
         level = 1.0 if isinstance(result, str) else float(result)
         name = f"Outcome: {outcome(result)}"
-        shapes.insert(0, Shape([(x.start, level), (x.end, level)], "reference", name))
-    return Chart("The entrants' forecasts over time.", x, y, shapes, dots, style="large")
+        traces.insert(0, Trace([(x.start, level), (x.end, level)], "reference", name))
+    return Chart("The entrants' forecasts over time.", x, y, traces, dots, style="large")

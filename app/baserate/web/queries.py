@@ -41,7 +41,7 @@ class Searched(Paged):
 
 
 @dataclass(frozen=True)
-class Leaf(Generic[T]):
+class TablePage(Generic[T]):
     """One page of a long table. A page past the end is the last."""
 
     items: Sequence[T]
@@ -51,10 +51,10 @@ class Leaf(Generic[T]):
     start: int
 
 
-def leaf(items: Sequence[T], page: int, size: int = PAGE_ROWS) -> Leaf[T]:
+def leaf(items: Sequence[T], page: int, size: int = PAGE_ROWS) -> TablePage[T]:
     pages = max(1, -(-len(items) // size))
     start = (min(page, pages) - 1) * size
-    return Leaf(items[start : start + size], min(page, pages), pages, len(items), start)
+    return TablePage(items[start : start + size], min(page, pages), pages, len(items), start)
 
 
 def read(model: type[M], pairs: Iterable[tuple[str, str]]) -> M:

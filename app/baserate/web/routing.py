@@ -13,8 +13,8 @@ from starlette.requests import ClientDisconnect
 from starlette.types import Message
 
 from baserate.api.problems import status_of
-from baserate.errors import Invalid, NotFound, Refusal, TooLarge, Unauthenticated
-from baserate.model.fields import id_fault
+from baserate.errors import BaserateError, Invalid, NotFound, TooLarge, Unauthenticated
+from baserate.model.fields import id_problem
 from baserate.model.limits import LIMITS, past
 from baserate.service.runtime.access import enter
 from baserate.web import sessions
@@ -53,7 +53,7 @@ class PageRoute(APIRoute):
     async def _answer(self, request: Request, run: Handler, token: str | None) -> Response:
         visit = request.state.visit = PageVisit(request, token)
         try:
-            if any(id_fault(value) for value in request.path_params.values()):
+            if any(id_problem(value) for value in request.path_params.values()):
                 raise NotFound("There is no such page.")
             if request.method == "POST":
                 return await self._post(visit, run)
@@ -73,7 +73,7 @@ class PageRoute(APIRoute):
             if token:
                 sessions.forget(response)
             return response
-        except Refusal as refusal:
+        except BaserateError as refusal:
             status = status_of(refusal)
             response = visit.render("error.html", status, refusal=refusal, status_code=status)
             if status == 503:

@@ -97,7 +97,7 @@ def choices(view: View) -> Choices:
         grouping = [name for name in sorted(tags) if 1 < len(tags[name]) < len(resolved)]
         return Choices(rules, list(kinds), {name: sorted(tags[name]) for name in grouping})
 
-    return view.kept(
+    return view.cached(
         "choices", compute, lambda kept: 1000 + 100 * sum(map(len, kept.tags.values()))
     )
 
@@ -112,7 +112,7 @@ def every_event(view: View) -> list[EventReply]:
             key=lambda e: (e["cutoff"] is None, e["cutoff"] or e["created_at"], e["id"]),
         )
 
-    return view.kept("events", compute, lambda kept: ITEM_BYTES * (len(kept) + 1))
+    return view.cached("events", compute, lambda kept: ITEM_BYTES * (len(kept) + 1))
 
 
 def profile(view: View, scope: Scope, entrant: str) -> Profile:
@@ -135,12 +135,12 @@ def profile(view: View, scope: Scope, entrant: str) -> Profile:
         )
 
     asked = ("profile", scope.model_dump_json(), entrant)
-    return view.kept(asked, lambda: view.queued(compute), size)
+    return view.cached(asked, lambda: view.queued(compute), size)
 
 
 def decision_value(view: View, scope: Scope, entrant: str, cost: float) -> DecisionValue:
     """Price an entrant's forecasts against a loss of 100."""
-    return view.kept(
+    return view.cached(
         ("decision value", scope.model_dump_json(), entrant, cost),
         lambda: reports.decision_value_of(view, scope, entrant, cost=cost, loss=100),
         lambda _: REPORT_BYTES,
@@ -148,7 +148,7 @@ def decision_value(view: View, scope: Scope, entrant: str, cost: float) -> Decis
 
 
 def comparison(view: View, scope: Scope, a: str, b: str) -> Comparison:
-    return view.kept(
+    return view.cached(
         ("comparison", scope.model_dump_json(), a, b),
         lambda: reports.comparison_of(view, scope, a, b),
         lambda _: REPORT_BYTES,
@@ -166,7 +166,7 @@ def entries(view: View, event: str, start: int, count: int) -> Entries:
         return _bytes(each.score for each in kept.items if each.score) + sum(map(_size, revised))
 
     asked = ("entries", event, start, count)
-    return view.kept(asked, lambda: view.queued(lambda: _scored(view, known, start, count)), size)
+    return view.cached(asked, lambda: view.queued(lambda: _scored(view, known, start, count)), size)
 
 
 def _scored(view: View, event: Event, start: int, count: int) -> Entries:

@@ -3,7 +3,7 @@ import pytest
 from pytest import approx
 
 from baserate.evaluation.ranking import methods
-from baserate.evaluation.ranking.bootstrap import Lots
+from baserate.evaluation.ranking.bootstrap import Buckets
 from baserate.evaluation.scores.cells import Cells
 
 
@@ -57,13 +57,13 @@ def test_dealing_events_into_lots_keeps_the_spread():
     # Alternate events pull opposite ways, which lots taken in order would mistake for spread.
     terms = np.random.default_rng(4).standard_normal(20_480) + np.tile([1, -1], 10_240)
     each = np.arange(len(terms))
-    lots = Lots.of(each, each, np.array([0, len(terms)]))
+    lots = Buckets.of(each, each, np.array([0, len(terms)]))
     assert lots.reweighted(terms).std() == approx(np.sqrt(2 * len(terms)), rel=0.12)
     # Surprises that all pull one way still add up as independent ones do.
-    assert lots.shaken(np.ones(len(terms))).std() == approx(np.sqrt(len(terms)), rel=0.25)
+    assert lots.perturbed(np.ones(len(terms))).std() == approx(np.sqrt(len(terms)), rel=0.25)
 
 
 def test_few_observations_spread_as_students_t_says():
     terms = np.random.default_rng(5).standard_normal(10)
-    means = Lots.of(np.arange(10), np.arange(10), np.array([0, 10])).reweighted(terms / 10)
+    means = Buckets.of(np.arange(10), np.arange(10), np.array([0, 10])).reweighted(terms / 10)
     assert 1.96 * means.std() == approx(2.262 * terms.std(ddof=1) / np.sqrt(10), rel=0.1)

@@ -75,7 +75,7 @@ class Axis:
 
 
 @dataclass(frozen=True)
-class Shape:
+class Trace:
     """A line, or an area if it is `closed`. One with a `name` is in the legend."""
 
     points: Sequence[Point]
@@ -111,7 +111,7 @@ class Chart:
     summary: str
     x: Axis
     y: Axis
-    shapes: list[Shape] = field(default_factory=list)
+    traces: list[Trace] = field(default_factory=list)
     dots: list[Dot] = field(default_factory=list)
     labels: list[Label] = field(default_factory=list)
     style: str = ""
@@ -119,10 +119,10 @@ class Chart:
     def place(self, point: Point) -> Point:
         return self.x.at(point[0]), round(100 - self.y.at(point[1]), 2)
 
-    def path(self, shape: Shape) -> str:
-        places = dict(enumerate(map(self.place, shape.points)))
+    def path(self, trace: Trace) -> str:
+        places = dict(enumerate(map(self.place, trace.points)))
         steps = [f"{x:g},{y:g}" for at, (x, y) in places.items() if (x, y) != places.get(at - 1)]
-        return f"M{' '.join(steps)}{'Z' if shape.closed else 'h0'}" if steps else ""
+        return f"M{' '.join(steps)}{'Z' if trace.closed else 'h0'}" if steps else ""
 
 
 def usual_range(values: Iterable[float | None]) -> tuple[float, float]:
@@ -159,8 +159,8 @@ def _time_ticks(start: datetime, span: float) -> list[tuple[float, str]]:
     return ticks
 
 
-def bar(left: float, right: float, height: float) -> Shape:
-    return Shape([(left, 0), (left, height), (right, height), (right, 0)], "bar", closed=True)
+def bar(left: float, right: float, height: float) -> Trace:
+    return Trace([(left, 0), (left, height), (right, height), (right, 0)], "bar", closed=True)
 
 
 def short(text: str) -> str:

@@ -13,7 +13,7 @@ from baserate.display.charts.chart import (
     Dot,
     Label,
     Point,
-    Shape,
+    Trace,
     round_step,
     short,
     usual_range,
@@ -46,7 +46,7 @@ def calibration_map(board: Board) -> Chart | None:
 
     reach = min(x.end, y.end)
     worse = [(0, 0), (reach, reach), (x.end, reach), (x.end, 0)]
-    chart.shapes.append(Shape(worse, "zone", "Worse than the base rate", closed=True))
+    chart.traces.append(Trace(worse, "zone", "Worse than the base rate", closed=True))
     # Entrants who answered different events faced different uncertainties.
     uncertainties = {round(each.row.get("unc") or 0, 9) for each in placed}
     shared = uncertainties.pop() if len(uncertainties) == 1 else None
@@ -56,7 +56,7 @@ def calibration_map(board: Board) -> Chart | None:
         gain = origin - at * step
         left, right = max(0, -gain), min(x.end, y.end - gain)
         if right - left > 1e-6 * reach:
-            chart.shapes.append(Shape([(left, left + gain), (right, right + gain)], "guide", name))
+            chart.traces.append(Trace([(left, left + gain), (right, right + gain)], "guide", name))
             text = plain(round(gain, 12) if shared is None else at * step)
             chart.labels.append(Label((right, right + gain), text, "faint", "end", -4, -4))
     chart.labels.append(Label((0, y.end), "Calibrated and informed", "region", dx=6, dy=26))
@@ -83,7 +83,7 @@ def width_map(board: Board) -> Chart | None:
         score = at * step
         left, right = max(0, score - y.end), min(x.end, score)
         ends = [(left, score - left), (right, score - right)]
-        chart.shapes.append(Shape(ends, "guide", "Equal mean score"))
+        chart.traces.append(Trace(ends, "guide", "Equal mean score"))
         chart.labels.append(Label(ends[1], plain(score), "faint", "end", -4, -6))
     chart.labels.append(Label((0, 0), "↑ Sharp and right", "region", dx=-4, dy=27))
     chart.labels.append(Label((0, y.end), "Sharp and wrong", "region", dx=6, dy=26))
@@ -123,7 +123,7 @@ def rank_lines(board: Board, history: Sequence[HistoryRow]) -> Chart | None:
     for entrant in sorted(lines, key=lambda entrant: lines[entrant][-1][1]):
         style = "reference" if entrant == BASE_RATE else f"series s{list(names).index(entrant)}"
         end = lines[entrant][-1]
-        chart.shapes.append(Shape(lines[entrant], style, names[entrant]))
+        chart.traces.append(Trace(lines[entrant], style, names[entrant]))
         # Entrants that tie end on one spot, and their names go under each other.
         height = chart.place(end)[1] * 3.4
         free = max(height, free + 15)

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from baserate.display.charts.chart import Axis, Chart, Dot, Shape, bar
+from baserate.display.charts.chart import Axis, Chart, Dot, Trace, bar
 from baserate.display.formats import number, percent
 from baserate.model.results.diagnostics import Diagnostics
 from baserate.model.results.reports import Comparison, DecisionValue, Recalibration
@@ -21,9 +21,9 @@ def reliability(found: Diagnostics) -> Chart:
         Axis.of_shares("Stated chance"),
         Axis.of_shares("How often it happened"),
         [
-            Shape(band, "band", "Where true forecasts fall", closed=True),
-            Shape(DIAGONAL, "guide", "Perfect"),
-            Shape([(p.forecast, p.frequency) for p in curve], "series s0", "Observed"),
+            Trace(band, "band", "Where true forecasts fall", closed=True),
+            Trace(DIAGONAL, "guide", "Perfect"),
+            Trace([(p.forecast, p.frequency) for p in curve], "series s0", "Observed"),
         ],
         [
             Dot((each.forecast, each.frequency), "", counted(each.count, "forecast"))
@@ -35,11 +35,11 @@ def reliability(found: Diagnostics) -> Chart:
 
 def sharpness(found: Diagnostics) -> Chart:
     y = Axis.over("Forecasts", [0, 5, *(each.count for each in found.bins)])
-    shapes = [bar(each.lower, each.upper, each.count) for each in found.bins]
+    traces = [bar(each.lower, each.upper, each.count) for each in found.bins]
     if (rate := found.base_rate) is not None:
-        shapes.append(Shape([(rate, 0), (rate, y.end)], "reference", f"Base rate, {percent(rate)}"))
+        traces.append(Trace([(rate, 0), (rate, y.end)], "reference", f"Base rate, {percent(rate)}"))
     counts = ", ".join(f"{each.count} from {percent(each.lower)}" for each in found.bins)
-    return Chart(f"How many forecasts: {counts}.", Axis.of_shares("Stated chance"), y, shapes)
+    return Chart(f"How many forecasts: {counts}.", Axis.of_shares("Stated chance"), y, traces)
 
 
 def roc(found: Diagnostics) -> Chart:
@@ -48,7 +48,7 @@ def roc(found: Diagnostics) -> Chart:
         f"The ROC curve. The area under it is {number(found.auc)}.",
         Axis.of_shares("False alarms, of events that did not happen"),
         Axis.of_shares("Hits, of events that happened"),
-        [Shape(DIAGONAL, "guide", "Guessing"), Shape(curve, "series s0", "This entrant")],
+        [Trace(DIAGONAL, "guide", "Guessing"), Trace(curve, "series s0", "This entrant")],
     )
 
 
@@ -58,7 +58,7 @@ def repair(found: Recalibration) -> Chart:
         f"The {found.method} map from stated chances to repaired ones.",
         Axis.of_shares("Stated chance"),
         Axis.of_shares("Repaired chance"),
-        [Shape(DIAGONAL, "guide", "No change"), Shape(curve, "series s0", "The repair")],
+        [Trace(DIAGONAL, "guide", "No change"), Trace(curve, "series s0", "The repair")],
     )
 
 
@@ -73,8 +73,8 @@ def value(found: DecisionValue) -> Chart:
         Axis.of_shares("Cost of acting, as a share of the loss"),
         Axis.over("Value, where foresight has 100%", [0, lowest, 1], percent),
         [
-            Shape([(0, 0), (1, 0)], "reference", "Base rate"),
-            Shape(curve, "series s0", "This entrant"),
+            Trace([(0, 0), (1, 0)], "reference", "Base rate"),
+            Trace(curve, "series s0", "This entrant"),
         ],
         [Dot(point, "", f"Value {percent(point[1])}") for point in chosen],
     )
@@ -86,7 +86,7 @@ def coverage(found: Diagnostics) -> Chart:
         "The share of outcomes at or below each stated quantile.",
         Axis.of_shares("Quantile level"),
         Axis.of_shares("Outcomes at or below it"),
-        [Shape(DIAGONAL, "guide", "Perfect"), Shape(curve, "series s0", "Observed")],
+        [Trace(DIAGONAL, "guide", "Perfect"), Trace(curve, "series s0", "Observed")],
         [Dot(point, "", f"{percent(point[1])} at level {point[0]:g}") for point in curve],
     )
 
@@ -100,7 +100,7 @@ def pit(found: Diagnostics) -> Chart:
         Axis.over("Share of outcomes", [0, 2 * even, *(each.share for each in found.pit)], percent),
         [
             *(bar(each.lower, each.upper, each.share) for each in found.pit),
-            Shape([(0, even), (1, even)], "reference", "True forecasts"),
+            Trace([(0, even), (1, even)], "reference", "True forecasts"),
         ],
     )
 
@@ -112,8 +112,8 @@ def murphy(found: Comparison, a: str, b: str) -> Chart:
     if RULES[found.rule].kinds == ("numeric",) or (thresholds[0], thresholds[-1]) != (0, 1):
         x = Axis.over("The value that matters to a user", thresholds)
     y = Axis.over("Mean loss (less is better)", [0, *(max(each.a, each.b) for each in points)])
-    first = Shape([(each.threshold, each.a) for each in points], "series s0", a)
-    second = Shape([(each.threshold, each.b) for each in points], "series s1", b)
+    first = Trace([(each.threshold, each.a) for each in points], "series s0", a)
+    second = Trace([(each.threshold, each.b) for each in points], "series s1", b)
     gap = replace(first, points=[*first.points, *reversed(second.points)], closed=True)
     return Chart(
         f"The Murphy diagram: the mean losses of {a} and {b} at each threshold.",

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from baserate.evaluation.boards.leaderboard import board_table
-from baserate.evaluation.ranking.ranks import places
+from baserate.evaluation.ranking.ranks import rank_rows
 from baserate.evaluation.selection.season import Season
 from baserate.model.fields import BASE_RATE, defined
 from baserate.model.limits import LIMITS
@@ -41,13 +41,13 @@ def history(
     rows, by_name = [], np.argsort(np.argsort(table.names))
     for moment in moments[np.linspace(len(moments) - 1, 0, count).round().astype(int)[::-1]]:
         so_far, at = cells.on(time <= moment), to_datetime(moment)
-        placed = places(table, parameters, so_far)
+        ranks = rank_rows(table, parameters, so_far)
         has_row = (so_far.answered > 0) | (np.arange(cells.rows) >= len(table.keys))
         shown = np.flatnonzero(wanted & has_row)
-        shown = shown[np.lexsort((by_name[shown], placed.rank[shown], placed.rank[shown] == 0))]
-        scores, ranks = placed.score[shown].tolist(), placed.rank[shown].tolist()
+        shown = shown[np.lexsort((by_name[shown], ranks.rank[shown], ranks.rank[shown] == 0))]
+        scores, numbers = ranks.score[shown].tolist(), ranks.rank[shown].tolist()
         rows += [
             HistoryRow(at, table.names[row], defined(score), rank or None)
-            for row, score, rank in zip(shown.tolist(), scores, ranks, strict=True)
+            for row, score, rank in zip(shown.tolist(), scores, numbers, strict=True)
         ]
     return rows

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from baserate.errors import Invalid
 from baserate.evaluation.boards.notes import board_notes, row_notes
-from baserate.evaluation.boards.rule_columns import details
-from baserate.evaluation.ranking.ranks import places, rank_ranges, reference_of
+from baserate.evaluation.boards.rule_columns import rule_columns
+from baserate.evaluation.ranking.ranks import rank_ranges, rank_rows, reference_of
 from baserate.evaluation.scores.cells import BoardColumns
 from baserate.evaluation.scores.table import ScoreTable, score_table
 from baserate.evaluation.selection.backdated import backdated
@@ -38,42 +38,42 @@ def board(season: Season, parameters: BoardParameters) -> Board:
     cells, snapshot = table.cells, season.state.snapshot
     reference = reference_of(snapshot.tournament, parameters)
     size = len(cells.event)
-    (comparison, changes), placed = cores.together(
-        lambda: verdicts(table, reference), lambda: places(table, parameters), size=size
+    (comparison, changes), ranks = cores.together(
+        lambda: verdicts(table, reference), lambda: rank_rows(table, parameters), size=size
     )
     (low, high, range_notes), own_fields = cores.together(
-        lambda: rank_ranges(table, placed, changes), lambda: details(table), size=size
+        lambda: rank_ranges(table, ranks, changes), lambda: rule_columns(table), size=size
     )
     names = [snapshot.entrants[key].name for key in table.keys.tolist()]
     columns: BoardColumns = {
         "entrant": np.array(table.names, dtype=object),
         "name": np.array(names + [None] * (cells.rows - len(names)), dtype=object),
         "benchmark": np.arange(cells.rows) >= len(table.keys),
-        "rank": _or_none(placed.rank),
-        "entrant_rank": _or_none(placed.entrant_rank),
+        "rank": _or_none(ranks.rank),
+        "entrant_rank": _or_none(ranks.entrant_rank),
         "rank_low": _or_none(low),
         "rank_high": _or_none(high),
-        "score": placed.score,
+        "score": ranks.score,
         "mean": cells.mean,
         "answered": cells.answered,
-        "participation": placed.participation,
+        "participation": ranks.participation,
         "infinite": cells.infinite,
         **comparison,
         **own_fields,
     }
-    columns["note"] = row_notes(table, placed, columns)
+    columns["note"] = row_notes(table, ranks, columns)
     # A column's place in CSV never changes, so the newest come last.
     columns |= {"proven": columns.pop("proven"), "backdated": _backdated(table)}
-    order = np.lexsort((np.array(table.names), placed.rank, placed.rank == 0))
+    order = np.lexsort((np.array(table.names), ranks.rank, ranks.rank == 0))
     values = [_plain(column[order]) for column in columns.values()]
     rows = [dict(zip(columns, row, strict=True)) for row in zip(*values, strict=True)]
     return Board(
         tournament=snapshot.tournament.id,
         revision=snapshot.tournament.revision,
         rule=table.rule.name,
-        ranking=placed.ranking,
+        ranking=ranks.ranking,
         timing="time_averaged" if table.time_averaged else "last",
-        reference=placed.reference,
+        reference=ranks.reference,
         floor=parameters.floor,
         interval_level=parameters.interval_level,
         transform=parameters.transform,
@@ -81,7 +81,7 @@ def board(season: Season, parameters: BoardParameters) -> Board:
         left_out=cast(LeftOut, table.left_out),
         total=len(rows),
         rows=cast(list[Row], rows),
-        notes=[*table.notes, *range_notes, *board_notes(table, parameters, placed)],
+        notes=[*table.notes, *range_notes, *board_notes(table, parameters, ranks)],
     )
 
 

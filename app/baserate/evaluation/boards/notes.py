@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from baserate.evaluation.ranking.ranks import Places
+from baserate.evaluation.ranking.ranks import Ranks
 from baserate.evaluation.scores.cells import BoardColumns
 from baserate.evaluation.scores.rule_choice import MOST_NAMED, some
 from baserate.evaluation.scores.table import ScoreTable
@@ -16,7 +16,7 @@ from baserate.model.wording import counted
 FEWEST_TO_DOMINATE = 4
 
 
-def row_notes(table: ScoreTable, placed: Places, columns: BoardColumns) -> NDArray[Any]:
+def row_notes(table: ScoreTable, ranks: Ranks, columns: BoardColumns) -> NDArray[Any]:
     """Say why a row has a null. Of several causes, the last here is given."""
     cells, notes = table.cells, np.full(table.cells.rows, None, dtype=object)
     if not table.time_averaged:
@@ -27,31 +27,31 @@ def row_notes(table: ScoreTable, placed: Places, columns: BoardColumns) -> NDArr
     notes[np.isnan(columns["skill"])] = "The reference's mean score is 0, so it has no skill."
     notes[np.isnan(columns["difference"])] = "The reference has no finite score on its events."
     notes[cells.infinite > 0] = "An infinite score has no standard error, and ranks last."
-    notes[placed.rank == 0] = "Unranked: no shared events link it to the other entrants."
-    notes[placed.too_thin] = (
+    notes[ranks.rank == 0] = "Unranked: no shared events link it to the other entrants."
+    notes[ranks.too_thin] = (
         "Unranked: it has under half as many answers as the most active entrant."
     )
-    notes[placed.too_absent] = "Unranked: it answered less than min_participation."
+    notes[ranks.too_absent] = "Unranked: it answered less than min_participation."
     notes[cells.answered == 0] = "It has no forecast on these events."
     return notes
 
 
-def board_notes(table: ScoreTable, scope: Scope, placed: Places) -> list[str]:
+def board_notes(table: ScoreTable, scope: Scope, ranks: Ranks) -> list[str]:
     if not len(table.cells.events):
         return [_why_empty(table, scope)]
     notes = []
-    if placed.reference not in table.names:
-        notes.append(f"The reference, {placed.reference}, has no scored forecast here.")
-    elif table.cells.infinite[table.names.index(placed.reference)]:
+    if ranks.reference not in table.names:
+        notes.append(f"The reference, {ranks.reference}, has no scored forecast here.")
+    elif table.cells.infinite[table.names.index(ranks.reference)]:
         notes.append("Differences leave out the events on which the reference scored infinity.")
-    if placed.ranking == "pairwise" and not placed.scaled:
+    if ranks.ranking == "pairwise" and not ranks.scaled:
         notes.append("The reference has no relative skill, so scores are not divided by it.")
-    if thin := int(placed.too_thin[: len(table.keys)].sum()):
+    if thin := int(ranks.too_thin[: len(table.keys)].sum()):
         notes.append(
             f"Entrants with under half the answers of the most active one, which have no rank: "
             f"{thin:,}. min_participation=0 ranks them."
         )
-    if placed.ranking == "answered" and (placed.participation[: len(table.keys)] < 1).any():
+    if ranks.ranking == "answered" and (ranks.participation[: len(table.keys)] < 1).any():
         notes.append("Entrants answered different events: under answered, skipping hard ones pays.")
     if table.time_averaged:
         notes.append("Scores are averaged over time, so decompositions are null.")

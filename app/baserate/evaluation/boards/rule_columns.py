@@ -8,7 +8,7 @@ import numpy as np
 from baserate.evaluation.decomposition.corp import corp_of
 from baserate.evaluation.decomposition.isotonic import Pools, grown, pooled
 from baserate.evaluation.scores.cells import Cells
-from baserate.evaluation.scores.table import ScoreTable, Strip
+from baserate.evaluation.scores.table import Chunk, ScoreTable
 from baserate.scoring import cores, probability, quantiles
 from baserate.scoring.arrays import Bools, Floats, Ints
 from baserate.scoring.forms import Forecasts
@@ -19,7 +19,7 @@ COVERAGES = {"coverage_50": 0.5, "coverage_90": 0.9, "coverage_95": 0.95}
 WIS_FIELDS = ("dispersion", "overprediction", "underprediction", *COVERAGES)
 
 
-class Kept(NamedTuple):
+class CachedFit(NamedTuple):
     """The entrants' sorted forecasts and pools on these `events`, from an earlier board."""
 
     events: Ints
@@ -27,7 +27,7 @@ class Kept(NamedTuple):
     pools: Pools
 
 
-def details(table: ScoreTable) -> dict[str, Floats]:
+def rule_columns(table: ScoreTable) -> dict[str, Floats]:
     if table.rule.name == "wis":
         fields, compute = WIS_FIELDS, _wis
     elif table.kinds == {"binary"} or (not table.kinds and "binary" in table.rule.kinds):
@@ -46,22 +46,22 @@ def _wis(table: ScoreTable) -> Floats:
         coverages = [quantiles.covered(q, y, levels, level) for level in COVERAGES.values()]
         return np.column_stack([quantiles.wis_parts(q, y, levels), *coverages])
 
-    def means(strip: Strip) -> list[Floats]:
-        cells, forecasts = strip
+    def means(chunk: Chunk) -> list[Floats]:
+        cells, forecasts = chunk
         pairs = table.state.pairs(forecasts, cells.event, log1p=table.log1p)
         return [cells.means(column) for column in pairs.map(read, len(WIS_FIELDS)).T]
 
-    return np.hstack([means(strip) for strip in table.entrant_strips + table.built_in_strips])
+    return np.hstack([means(chunk) for chunk in table.entrant_chunks + table.built_in_chunks])
 
 
 def _binary(table: ScoreTable) -> Floats:
-    cells, strips = table.cells, table.entrant_strips + table.built_in_strips
+    cells, chunks = table.cells, table.entrant_chunks + table.built_in_chunks
     pools, *plain = cores.together(
         partial(_entrant_pools, table),
-        *(partial(_sharpness_and_accuracy, table, *strip) for strip in strips),
+        *(partial(_sharpness_and_accuracy, table, *chunk) for chunk in chunks),
         size=len(cells.event),
     )
-    pools = Pools.join([pools, *(_pooled(table, strip)[1] for strip in table.built_in_strips)])
+    pools = Pools.join([pools, *(_pooled(table, chunk)[1] for chunk in table.built_in_chunks)])
     loss = partial(table.rule.binary, options=table.options)
     terms = corp_of(pools, cells.bounds, loss, cells.mean)
     return np.array([terms.mcb, terms.dsc, terms.unc, terms.auc, *np.hstack(plain)])
@@ -70,7 +70,7 @@ def _binary(table: ScoreTable) -> Floats:
 def _entrant_pools(table: ScoreTable) -> Pools:
     """Pool the entrants' forecasts: afresh, or by adding a few events to an earlier board's."""
     cells, memo = table.cells.between(0, len(table.keys)), table.state.memo
-    kept: Kept | None = memo.get(Kept)
+    kept: CachedFit | None = memo.get(CachedFit)
     unweighted = table.cells.cell_weight is None
     if kept and unweighted and cells.weight[kept.events].all() and _few_more(kept, cells):
         is_new: Bools = cells.weight > 0
@@ -80,20 +80,20 @@ def _entrant_pools(table: ScoreTable) -> Pools:
         run = cells.bounds.searchsorted(new, side="right") - 1
         keys, pools = grown(kept.keys, kept.pools, p, y, run, cells.bounds)
     else:
-        parts = cores.each(partial(_pooled, table), table.entrant_strips, size=len(cells.event))
+        parts = cores.each(partial(_pooled, table), table.entrant_chunks, size=len(cells.event))
         keys = np.concatenate([keys for keys, _ in parts])
         pools = Pools.join([pools for _, pools in parts])
     if unweighted and len(keys) > (len(kept.keys) if kept else 0):
-        memo[Kept] = Kept(table.cells.events, keys, pools)
+        memo[CachedFit] = CachedFit(table.cells.events, keys, pools)
     return pools
 
 
-def _few_more(kept: Kept, cells: Cells) -> bool:
+def _few_more(kept: CachedFit, cells: Cells) -> bool:
     return len(cells.event) - len(kept.keys) <= max(len(kept.keys) // 200, 100)
 
 
-def _pooled(table: ScoreTable, strip: Strip) -> tuple[Ints, Pools]:
-    cells, forecasts = strip
+def _pooled(table: ScoreTable, chunk: Chunk) -> tuple[Ints, Pools]:
+    cells, forecasts = chunk
     return pooled(*_read(table, cells.event, forecasts), cells.cell_weight, cells.bounds)
 
 

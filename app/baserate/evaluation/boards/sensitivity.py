@@ -3,7 +3,7 @@
 import numpy as np
 
 from baserate.evaluation.boards.leaderboard import board_table
-from baserate.evaluation.ranking.ranks import places
+from baserate.evaluation.ranking.ranks import rank_rows
 from baserate.evaluation.selection.season import Season
 from baserate.model.parameters import BoardParameters
 from baserate.model.results.board import RuleRanks, Sensitivity
@@ -18,7 +18,7 @@ def sensitivity(season: Season, parameters: BoardParameters) -> Sensitivity:
     shapes = [
         season.state.shapes[at] for at in np.unique(season.state.columns["shape"][own.cells.events])
     ]
-    ranks: dict[str, dict[str, int]] = {}
+    by_rule: dict[str, dict[str, int]] = {}
     for rule in [own.rule, *(rule for rule in RULES.values() if rule is not own.rule)]:
         table = own
         if rule is not own.rule:
@@ -32,12 +32,12 @@ def sensitivity(season: Season, parameters: BoardParameters) -> Sensitivity:
             }
             table = board_table(season, parameters.model_copy(update=changes))
         if np.array_equal(table.cells.events, own.cells.events):
-            placed = places(table, parameters).rank.tolist()
-            ranks[rule.name] = dict(zip(table.names, placed, strict=True))
-    first = ranks[own.rule.name]
+            ranks = rank_rows(table, parameters).rank.tolist()
+            by_rule[rule.name] = dict(zip(table.names, ranks, strict=True))
+    first = by_rule[own.rule.name]
     names = sorted(first, key=lambda name: (first[name] == 0, first[name], name))
     rows = [
-        RuleRanks(name, {rule: each.get(name) or None for rule, each in ranks.items()})
+        RuleRanks(name, {rule: each.get(name) or None for rule, each in by_rule.items()})
         for name in names
     ]
-    return Sensitivity(list(ranks), rows)
+    return Sensitivity(list(by_rule), rows)

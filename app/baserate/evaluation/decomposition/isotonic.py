@@ -110,22 +110,22 @@ def _steps(keys: Ints, weight: Floats | None, breaks: Ints) -> Pools:
     opens[breaks] = True
     edges = np.flatnonzero(opens)
     starts, ends = edges[:-1], edges[1:]
-    # Within each step, the hits end and the misses begin at its turn.
-    turns = ends - np.diff(np.cumsum(missed, dtype=np.int32).take(ends - 1), prepend=0)
+    # Within each step, the hits end and the misses begin at its split.
+    splits = ends - np.diff(np.cumsum(missed, dtype=np.int32).take(ends - 1), prepend=0)
 
     def mass(starts: Ints, ends: Ints) -> Floats:
         if weight is None:
             return (ends - starts).astype(np.float64)
         return run_sums(weight, np.append(np.column_stack([starts, ends]), len(keys)))[::2]
 
-    # A step's hits lie below its misses, except for those that tie across the turn.
-    tied = np.flatnonzero(keys.take(turns - 1) + 1 == keys.take(turns, mode="clip"))
-    tied = tied[(starts[tied] < turns[tied]) & (turns[tied] < ends[tied])]
-    turn, key = turns[tied], keys[turns[tied]]
+    # A step's hits lie below its misses, except for those that tie across the split.
+    tied = np.flatnonzero(keys.take(splits - 1) + 1 == keys.take(splits, mode="clip"))
+    tied = tied[(starts[tied] < splits[tied]) & (splits[tied] < ends[tied])]
+    split, key = splits[tied], keys[splits[tied]]
     first, end = _bisect(keys, np.stack([key - 1, key + 1]), starts[tied], ends[tied])
-    outranked = np.zeros(len(turns))
-    outranked[tied] = mass(first, turn) * mass(turn, end) / 2
-    return Pools(ends - starts, mass(starts, turns), mass(turns, ends), outranked)
+    outranked = np.zeros(len(splits))
+    outranked[tied] = mass(first, split) * mass(split, end) / 2
+    return Pools(ends - starts, mass(starts, splits), mass(splits, ends), outranked)
 
 
 def _fit(steps: Pools, bounds: Ints) -> Pools:

@@ -11,22 +11,22 @@ from baserate.scoring import cores
 from baserate.scoring.arrays import Floats, Ints
 
 RESAMPLES = 400
-# More observations than this are dealt at random into this many lots, which are then reweighted.
-# A lot's sum varies as its members do, so the ranges are the same at a fraction of the cost.
-LOTS = 512
-# A surprise adds little on a long record, so fewer lots give its size well enough.
-SURPRISE_LOTS = 64
+# More observations than this are dealt at random into this many buckets, which are then reweighted.
+# A bucket's sum varies as its members do, so the ranges are the same at a fraction of the cost.
+BUCKETS = 512
+# A surprise adds little on a long record, so fewer buckets give its size well enough.
+SURPRISE_BUCKETS = 64
 ROWS_AT_ONCE = 256
 # Ranking this many entrants in every resample takes about a second.
 MAX_RESAMPLED_ENTRANTS = 40_000
 
 
 @dataclass(frozen=True)
-class Lots:
-    """Cells dealt into `count` lots by their clusters.
+class Buckets:
+    """Cells dealt into `count` buckets by their clusters.
 
     Row i has the cells `bounds[i]:bounds[i + 1]`. Each cluster also has a random sign. A cell's
-    `slot` is its lot, plus `count` for a minus.
+    `slot` is its bucket, plus `count` for a minus.
     """
 
     count: int
@@ -34,10 +34,10 @@ class Lots:
     bounds: Ints
 
     @classmethod
-    def of(cls, cluster: Ints, event: Ints, bounds: Ints) -> "Lots":
+    def of(cls, cluster: Ints, event: Ints, bounds: Ints) -> "Buckets":
         """Deal cells on these events. `cluster` numbers each event's cluster from 0."""
         clusters, random = int(cluster.max()) + 1, np.random.default_rng(0)
-        count = min(clusters, LOTS)
+        count = min(clusters, BUCKETS)
         slot = random.permutation(clusters) % count + count * random.integers(2, size=clusters)
         return cls(count, slot.astype(np.int32).take(cluster).take(event), bounds)
 
@@ -45,12 +45,12 @@ class Lots:
         """Return each row's sum of terms under each seeded reweighting: resamples × rows."""
         return self._sums(terms, np.add, _bootstrap_weights(self.count))
 
-    def shaken(self, terms: Floats) -> Floats:
+    def perturbed(self, terms: Floats) -> Floats:
         """Return each row's sums with every cluster's terms times a standard normal number.
 
-        The signs make a lot vary as its clusters would apart.
+        The signs make a bucket vary as its clusters would apart.
         """
-        count = SURPRISE_LOTS if self.count == LOTS else self.count
+        count = SURPRISE_BUCKETS if self.count == BUCKETS else self.count
         return self._sums(terms, np.subtract, _normal_weights(count))
 
     def _sums(self, terms: Floats, signed: np.ufunc, weights: Floats) -> Floats:
@@ -64,8 +64,8 @@ class Lots:
                 (terms[own], self.slot[own], starts), (len(some) - 1, 2 * self.count)
             )
             by_sign = by_slot.toarray().reshape(len(some) - 1, 2, -1, weights.shape[1])
-            by_lot = signed(by_sign[:, 0], by_sign[:, 1]).sum(axis=1)
-            sums[:, first : first + len(by_lot)] = weights @ by_lot.T
+            by_bucket = signed(by_sign[:, 0], by_sign[:, 1]).sum(axis=1)
+            sums[:, first : first + len(by_bucket)] = weights @ by_bucket.T
 
         cores.each(add_up, range(0, rows, ROWS_AT_ONCE), size=len(terms))
         return sums

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from baserate.evaluation.clusters import Observations
-from baserate.evaluation.ranking.bootstrap import MAX_RESAMPLED_ENTRANTS, Lots, middle_ranks
+from baserate.evaluation.ranking.bootstrap import MAX_RESAMPLED_ENTRANTS, Buckets, middle_ranks
 from baserate.evaluation.ranking.methods import Ranked, rank_scores
 from baserate.evaluation.scores.cells import Cells
 from baserate.evaluation.scores.table import ScoreTable
@@ -18,7 +18,7 @@ from baserate.scoring.arrays import Bools, Floats, Ints, ratio
 
 
 @dataclass(frozen=True)
-class Places:
+class Ranks:
     """One entry for each row of a score table. A rank of 0 means unranked.
 
     Rows that are `too_absent` fall short of `min_participation`, and those `too_thin` of what
@@ -41,7 +41,7 @@ def reference_of(tournament: Tournament, parameters: BoardParameters) -> str:
     return parameters.reference or tournament.reference or BASE_RATE
 
 
-def places(table: ScoreTable, parameters: BoardParameters, cells: Cells | None = None) -> Places:
+def rank_rows(table: ScoreTable, parameters: BoardParameters, cells: Cells | None = None) -> Ranks:
     """Rank the table's rows, on all its cells or on some of them."""
     cells, tournament = cells or table.cells, table.state.snapshot.tournament
     ranking = parameters.ranking or tournament.ranking or "base_rate"
@@ -71,19 +71,19 @@ def places(table: ScoreTable, parameters: BoardParameters, cells: Cells | None =
     rank, entrant_rank = (
         _ranks(score, size, cells.infinite, among) for among in (~out, ~out & is_entrant)
     )
-    return Places(
+    return Ranks(
         ranking, reference, ranked, score, rank, entrant_rank, participation, too_absent, too_thin,
         scaled,
     )  # fmt: skip
 
 
-def rank_ranges(table: ScoreTable, placed: Places, changes: Cells) -> tuple[Ints, Ints, list[str]]:
+def rank_ranges(table: ScoreTable, ranks: Ranks, changes: Cells) -> tuple[Ints, Ints, list[str]]:
     """Return the middle 95% of each row's ranks under reweighting; 0 where there is none.
 
     `changes` says how the table's cells would change under a surprise.
     """
     cells = table.cells
-    low, high = np.zeros((2, len(placed.rank)), dtype=np.int64)
+    low, high = np.zeros((2, len(ranks.rank)), dtype=np.int64)
     if not table.observations:
         return low, high, []
     if table.observations < MIN_OBSERVATIONS:
@@ -91,13 +91,13 @@ def rank_ranges(table: ScoreTable, placed: Places, changes: Cells) -> tuple[Ints
     if len(low) > MAX_RESAMPLED_ENTRANTS:
         return low, high, ["Rank ranges are left out: with this many entrants they take too long."]
 
-    moving = (placed.rank > 0) & np.isfinite(placed.score)
-    if moving.any() and len(placed.ranked.cells.event):
-        positions = _resampled(placed.ranked, changes, table.cluster)
+    moving = (ranks.rank > 0) & np.isfinite(ranks.score)
+    if moving.any() and len(ranks.ranked.cells.event):
+        positions = _resampled(ranks.ranked, changes, table.cluster)
         low[moving], high[moving] = middle_ranks(positions[:, moving])
-    low = np.where(low > 0, np.minimum(low, placed.rank), placed.rank)
-    high = np.maximum(high, placed.rank)
-    if placed.ranking not in ("base_rate", "peer"):
+    low = np.where(low > 0, np.minimum(low, ranks.rank), ranks.rank)
+    high = np.maximum(high, ranks.rank)
+    if ranks.ranking not in ("base_rate", "peer"):
         # A score that rests on a few of the entrant's own events hardly moves under reweighting.
         few = Observations.of(table.clusters_of(cells), cells.bounds).counts < MIN_OBSERVATIONS
         low[few] = high[few] = 0
@@ -107,20 +107,20 @@ def rank_ranges(table: ScoreTable, placed: Places, changes: Cells) -> tuple[Ints
 def _resampled(ranked: Ranked, changes: Cells, cluster: Ints) -> Floats:
     """Return each row's position in each resample."""
     cells = ranked.cells
-    lots = Lots.of(cluster, cells.event, cells.bounds)
+    buckets = Buckets.of(cluster, cells.event, cells.bounds)
 
     def reweighted() -> Floats:
-        sums = lots.reweighted(ranked.terms)
+        sums = buckets.reweighted(ranked.terms)
         if ranked.is_mean:
-            return ratio(sums, lots.reweighted(cells.weighted(np.ones(len(cells.event)))))
+            return ratio(sums, buckets.reweighted(cells.weighted(np.ones(len(cells.event)))))
         return sums if ranked.offset is None else sums + ranked.offset
 
     def surprised() -> Floats:
         """Give the gap between two rows the variance that the paired test allows for a surprise."""
         same = len(changes.event) == len(cells.event)
-        own = lots if same else Lots.of(cluster, changes.event, changes.bounds)
+        own = buckets if same else Buckets.of(cluster, changes.event, changes.bounds)
         shares = np.bincount(cluster, cells.weight / cells.weight.sum())
-        return own.shaken(ranked.moves(changes)) * float(np.sqrt(UNSEEN * (shares @ shares)))
+        return own.perturbed(ranked.moves(changes)) * float(np.sqrt(UNSEEN * (shares @ shares)))
 
     positions: Floats = np.add(*cores.together(surprised, reweighted, size=len(cells.event)))
     return positions

@@ -10,7 +10,7 @@ from baserate.evaluation.reports.murphy_diagram import murphy_diagram
 from baserate.evaluation.scores.record import Record
 from baserate.evaluation.scores.rule_choice import some
 from baserate.evaluation.scores.table import ScoreTable
-from baserate.evaluation.significance.matchups import Meetings, Reference
+from baserate.evaluation.significance.matchups import Matchups, Reference
 from baserate.evaluation.significance.paired import MIN_OBSERVATIONS, paired_test
 from baserate.evaluation.significance.surprises import Surprises
 from baserate.evaluation.significance.verdicts import upheld
@@ -24,7 +24,7 @@ def comparison(table: ScoreTable, name_a: str, name_b: str, *, lags: int = 0) ->
 
     `lags` is how many observations apart, in order of cut-off, differences may be correlated.
     """
-    met = meetings(table, name_a, name_b)
+    met = matchups(table, name_a, name_b)
     if met is None or not len(met.theirs):
         return Comparison(table.rule.name, 0, 0, lags, notes=["The two share no scored event."])
     cells = met.cells
@@ -76,7 +76,7 @@ def comparison(table: ScoreTable, name_a: str, name_b: str, *, lags: int = 0) ->
     )
 
 
-def meetings(table: ScoreTable, a: str, b: str) -> Meetings | None:
+def matchups(table: ScoreTable, a: str, b: str) -> Matchups | None:
     """Set a's row beside b's, if it has one."""
     if a not in table.names:
         return None

@@ -8,7 +8,12 @@ from baserate.evaluation.reports import curves
 from baserate.evaluation.reports.diagnostics.diagnosis import NOT_MONOTONE
 from baserate.evaluation.reports.evidence import MIN_DIAGNOSED, binary_part, too_few_note
 from baserate.evaluation.reports.noise import SEED
-from baserate.evaluation.reports.recalibration_maps import FITS, Isotonic, Logistic, Repair
+from baserate.evaluation.reports.recalibration_maps import (
+    FITS,
+    Isotonic,
+    Logistic,
+    RecalibrationMap,
+)
 from baserate.evaluation.scores.record import Record
 from baserate.evaluation.significance.paired import MIN_OBSERVATIONS, paired_test
 from baserate.model.fields import defined
@@ -48,7 +53,7 @@ def recalibration(
 
     order, weight = np.argsort(p, kind="stable"), record.unit_weight
 
-    def fit(rows: Bools) -> Repair:
+    def fit(rows: Bools) -> RecalibrationMap:
         kept = order[rows[order]]
         return FITS[method](p[kept], y[kept], weight[kept])
 
@@ -98,7 +103,7 @@ def recalibration(
     )
 
 
-def _points(repair: Repair) -> list[MapPoint]:
+def _points(repair: RecalibrationMap) -> list[MapPoint]:
     if isinstance(repair, Isotonic):
         forecasts = np.union1d(repair.forecast, [0.0, 1.0])
     else:

@@ -37,7 +37,7 @@ class Logistic:
         return np.clip(repaired, _MARGIN, 1 - _MARGIN)
 
 
-Repair = Isotonic | Logistic
+RecalibrationMap = Isotonic | Logistic
 
 
 def fit_isotonic(p: Floats, y: Floats, weight: Floats) -> Isotonic:
@@ -82,7 +82,7 @@ def fit_logistic(p: Floats, y: Floats, weight: Floats) -> Logistic:
     return Logistic(float(line[0]), float(line[1]), edge)
 
 
-FITS: dict[Method, Callable[[Floats, Floats, Floats], Repair]] = {
+FITS: dict[Method, Callable[[Floats, Floats, Floats], RecalibrationMap]] = {
     "isotonic": fit_isotonic,
     "logistic": fit_logistic,
 }

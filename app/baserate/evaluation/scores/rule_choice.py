@@ -23,7 +23,7 @@ NOTHING_TO_AVERAGE = (
 )
 
 
-class Choice(NamedTuple):
+class RuleChoice(NamedTuple):
     """`members` marks the events that make up the classes, and `covered` those on the board."""
 
     rule: Rule
@@ -33,7 +33,7 @@ class Choice(NamedTuple):
     notes: list[str]
 
 
-def choose(season: Season, scope: Scope, chosen: Bools) -> Choice:
+def choose(season: Season, scope: Scope, chosen: Bools) -> RuleChoice:
     """Settle the rule, and which of the chosen events it scores."""
     state, members = season.state, season.forecast
     options = Options(scope.floor, scope.interval_level)
@@ -56,7 +56,7 @@ def choose(season: Season, scope: Scope, chosen: Bools) -> Choice:
         raise Invalid.at("timing", NOTHING_TO_AVERAGE)
     # `overall` has one scale, whichever kinds a board happens to hold.
     kinds = rule.kinds if rule.name == "overall" else state.kinds_of(covered)
-    return Choice(rule, options.among(kinds), members, covered, notes)
+    return RuleChoice(rule, options.among(kinds), members, covered, notes)
 
 
 def caveats(season: Season, scope: Scope, covered: Bools) -> list[str]:

@@ -26,8 +26,8 @@ from baserate.scoring.rules import Options, Rule
 
 # A few rows, with the forecast that stood last in each cell. Working on so many cells at a time
 # bounds the memory, and lets two cores share the work.
-Strip = tuple[Cells, Forecasts]
-STRIP_CELLS = 262_144
+Chunk = tuple[Cells, Forecasts]
+CHUNK_CELLS = 262_144
 
 
 @dataclass(frozen=True)
@@ -91,13 +91,13 @@ class ScoreTable:
 
     @cached_property
     def cuts(self) -> list[int]:
-        """The rows at which strips begin and end. Each built-in row is a strip of its own."""
+        """The rows at which chunks begin and end. Each built-in row is a chunk of its own."""
         entrants = len(self.keys)
-        starts = np.flatnonzero(opens_run(self.cells.bounds[:entrants] // STRIP_CELLS)).tolist()
+        starts = np.flatnonzero(opens_run(self.cells.bounds[:entrants] // CHUNK_CELLS)).tolist()
         return [*starts, *range(entrants, self.cells.rows + 1)]
 
     @cached_property
-    def entrant_strips(self) -> list[Strip]:
+    def entrant_chunks(self) -> list[Chunk]:
         bounds, standing = self.cells.bounds, self.parts[0].cells.forecasts
         return [
             (self.cells.between(first, end), standing[bounds[first] : bounds[end]])
@@ -106,7 +106,7 @@ class ScoreTable:
         ]
 
     @cached_property
-    def built_in_strips(self) -> list[Strip]:
+    def built_in_chunks(self) -> list[Chunk]:
         return [
             (self.cells.between(row, row + 1), part.cells.forecasts)
             for row, part in enumerate(self.parts[1:], len(self.keys))

@@ -68,7 +68,7 @@ class State:
     @cached_property
     def stored_at(self) -> Ints:
         """When the service first held each outcome."""
-        stored: Ints = np.maximum(self.columns["first_ruled_at"], self.columns["resolved_at"])
+        stored: Ints = np.maximum(self.columns["first_stored_at"], self.columns["resolved_at"])
         return stored
 
     @cached_property
@@ -111,7 +111,7 @@ def state_of(snapshot: Snapshot, scope: Scope, secret: Collection[int]) -> State
     if scope.as_of is None:
         return State(snapshot, snapshot.columns, snapshot.history, secret)
     then, columns, hidden = to_micros(scope.as_of), snapshot.columns.copy(), []
-    for key in np.flatnonzero(columns["ruled_at"] > then).tolist():
+    for key in np.flatnonzero(columns["last_stored_at"] > then).tolist():
         earlier = [each for each in snapshot.resolutions.get(key, ()) if each.received_at <= then]
         visible = earlier and key not in secret
         action = earlier[-1].action if visible else None

@@ -20,7 +20,7 @@ _Columns = tuple[Ints, Ints, Floats, Floats, Floats]
 
 
 @dataclass(frozen=True)
-class Meetings:
+class Matchups:
     """Some rows' `cells`, and for each the reference's score and the `swing`.
 
     That is the most that their difference would change under another outcome, with its sign.
@@ -30,8 +30,8 @@ class Meetings:
     theirs: Floats
     swing: Floats
 
-    def where(self, keep: Bools) -> "Meetings":
-        return Meetings(self.cells.where(keep), self.theirs[keep], self.swing[keep])
+    def where(self, keep: Bools) -> "Matchups":
+        return Matchups(self.cells.where(keep), self.theirs[keep], self.swing[keep])
 
 
 class Reference:
@@ -43,7 +43,7 @@ class Reference:
             spans, rate = table.spans_of(row := table.names.index(name), row + 1)
         self._table, self._parts = table, surprises.of(spans, rate)
 
-    def meets(self, first: int, end: int, parts: list[Rises]) -> Meetings:
+    def meets(self, first: int, end: int, parts: list[Rises]) -> Matchups:
         """Meet the rows `first:end`, given the rises of their spans."""
         table = self._table
         meet = _on_events if parts[0].spans.begin is None else _over_time
@@ -55,7 +55,7 @@ class Reference:
             entrant, event, own, theirs, swing = (column[order] for column in columns)
         keys = table.keys[first:end] if first < len(table.keys) else np.zeros(1, entrant.dtype)
         bounds = np.append(entrant.searchsorted(keys), len(entrant))
-        return Meetings(replace(table.cells, bounds=bounds, event=event, score=own), theirs, swing)
+        return Matchups(replace(table.cells, bounds=bounds, event=event, score=own), theirs, swing)
 
 
 def _on_events(own: Rises, theirs: Rises, clock: Clock) -> _Columns:

@@ -7,7 +7,7 @@ import numpy as np
 
 from baserate.evaluation.scores.cells import BoardColumns, Cells
 from baserate.evaluation.scores.table import ScoreTable
-from baserate.evaluation.significance.matchups import Meetings, Reference
+from baserate.evaluation.significance.matchups import Matchups, Reference
 from baserate.evaluation.significance.paired import paired_test
 from baserate.evaluation.significance.surprises import Surprises
 from baserate.model.fields import BASE_RATE
@@ -64,7 +64,7 @@ def upheld(table: ScoreTable, winner: Ints, loser: Ints) -> Bools:
     return stands
 
 
-def _tested(table: ScoreTable, met: Meetings) -> BoardColumns:
+def _tested(table: ScoreTable, met: Matchups) -> BoardColumns:
     their_mean = met.cells.means(met.theirs)
     if np.isinf(their_mean).any():
         met = met.where(np.isfinite(met.theirs))

@@ -10,7 +10,7 @@ from baserate.scoring.arrays import Bools, Ints, opens_run
 
 
 @dataclass(frozen=True)
-class Coded:
+class Factor:
     """Row i holds `texts[codes[i]]`. Texts are distinct and trimmed; a blank is empty."""
 
     codes: Ints
@@ -72,26 +72,26 @@ def first_alike(frame: pl.DataFrame, columns: list[str]) -> Ints:
 
 
 def as_read(text: str) -> str:
-    """Spell one text as `code` spells a column's: trimmed, with its accents composed."""
+    """Spell one text as `factorize` spells a column's: trimmed, with its accents composed."""
     return normalize("NFC", text.strip())
 
 
-def code(cells: pl.Series) -> Coded:
+def factorize(cells: pl.Series) -> Factor:
     """Code a column of any type by its text."""
     codes, first = number_keys(_keys(cells))
     spellings = _as_text(cells.gather(first)).fill_null("")
     texts = spellings.str.strip_chars().str.normalize("NFC")
     if (texts == spellings).all() and not cells.has_nulls():
-        return Coded(codes, texts)
+        return Factor(codes, texts)
     merged, first = number_keys(_keys(texts))
-    return Coded(merged[codes], texts.gather(first))
+    return Factor(merged[codes], texts.gather(first))
 
 
 def _keys(cells: pl.Series) -> Ints:
     if cells.dtype in (pl.String, pl.Null):
         # Unlike a plain cast, this one uses every core.
-        coded = cells.to_frame().lazy().cast(pl.Categorical(pl.Categories.random()))
-        cells = coded.collect(engine="streaming").to_series()
+        factor = cells.to_frame().lazy().cast(pl.Categorical(pl.Categories.random()))
+        cells = factor.collect(engine="streaming").to_series()
     if isinstance(cells.dtype, pl.Categorical | pl.Enum):
         return (cells.to_physical().cast(pl.Int32) + 1).fill_null(0).to_numpy()
     cells = cells.to_physical()

@@ -123,7 +123,7 @@ class Numbers:
         text = doubtful[0]
         row = (_bare(table.column(column).cast(pl.String)) == text).arg_true()[0]
         raise Invalid.at(
-            reader.places.cell(row, column),
+            reader.locations.cell(row, column),
             f"{quoted(text)} could be {text.replace(',', '.')} or "
             f"{text.replace(',', '').replace('.', '')}: give decimal=point or decimal=comma",
         )

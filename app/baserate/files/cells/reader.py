@@ -6,11 +6,11 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from baserate.errors import Faults, Problem
-from baserate.files.cells.factors import Coded, code
+from baserate.errors import Problem, ProblemList
+from baserate.files.cells.factors import Factor, factorize
 from baserate.files.columns import Layout
 from baserate.files.table import Table
-from baserate.model.fields import id_fault
+from baserate.model.fields import id_problem
 from baserate.model.import_options import ImportOptions
 from baserate.model.wording import counted, quoted
 from baserate.scoring.arrays import Bools, Floats, Ints, opens_run
@@ -21,29 +21,29 @@ class Reader:
 
     def __init__(self, table: Table, layout: Layout, options: ImportOptions) -> None:
         self.table = table
-        self.places = table.places
+        self.locations = table.locations
         self.layout = layout
         self.options = options
         self.good = np.ones(table.height, dtype=bool)
-        self.faults = Faults(skip=options.on_error == "skip")
+        self.problems = ProblemList(skip=options.on_error == "skip")
         self.notes = list(table.notes)
-        self._coded: dict[int, Coded] = {}
+        self._factors: dict[int, Factor] = {}
 
-    def coded(self, column: int) -> Coded:
-        if column not in self._coded:
-            self._coded[column] = code(self.table.column(column))
-        return self._coded[column]
+    def factor(self, column: int) -> Factor:
+        if column not in self._factors:
+            self._factors[column] = factorize(self.table.column(column))
+        return self._factors[column]
 
-    def ids(self, column: int, *, among: Bools | None = None, required: bool = False) -> Coded:
+    def ids(self, column: int, *, among: Bools | None = None, required: bool = False) -> Factor:
         """Read a column of ids, and reject those rows `among` whose text cannot be one."""
-        cells = self.coded(column)
-        faulty = [bool(id_fault(text)) if text else required for text in cells.texts.to_list()]
+        cells = self.factor(column)
+        faulty = [bool(id_problem(text)) if text else required for text in cells.texts.to_list()]
         rows = cells.rows_where(np.array(faulty, dtype=bool))
         self.reject(
             rows if among is None else rows[among[rows]],
             [column],
             lambda row: (
-                f"{quoted(cells[row])} {id_fault(cells[row])}" if cells[row] else "is blank"
+                f"{quoted(cells[row])} {id_problem(cells[row])}" if cells[row] else "is blank"
             ),
         )
         self._note_lookalikes(column)
@@ -51,21 +51,21 @@ class Reader:
 
     def _note_lookalikes(self, column: int) -> None:
         """Ids are kept as given, so a slip in typing one would silently make two."""
-        cells = self.coded(column)
+        cells = self.factor(column)
         folded = cells.texts.str.normalize("NFKC").str.to_lowercase()
         folded = folded.str.replace_all(r"\s|\.$", "")
         if len(twins := (~folded.is_first_distinct() & (folded != "")).arg_true()):
             alike = (folded == folded[twins[0]]).arg_true().head(2)
             first, second = (int((cells.codes == key).argmax()) for key in alike)
             self.note(
-                f"{self.text(second, column)} at {self.places.cell(second, column)} is read as "
-                f"another id than {self.text(first, column)} at {self.places.row(first)}. "
+                f"{self.text(second, column)} at {self.locations.cell(second, column)} is read as "
+                f"another id than {self.text(first, column)} at {self.locations.row(first)}. "
                 "If they are the same, spell them alike."
             )
 
     def text(self, row: int, column: int) -> str:
         """Quote a cell, for a message."""
-        return quoted(self.coded(column)[row])
+        return quoted(self.factor(column)[row])
 
     def reject(self, rows: Ints, columns: Sequence[int], why: Callable[[int], str]) -> None:
         """Refuse the file for these rows or, under `on_error=skip`, leave them out."""
@@ -75,9 +75,9 @@ class Reader:
 
     def report(self, rows: Ints, columns: Sequence[int], why: Callable[[int], str]) -> None:
         """Do as `reject`, but leave it to the caller what is left out."""
-        self.faults.report(
+        self.problems.report(
             range(len(rows)),
-            lambda i: Problem(self.places.cell(int(rows[i]), *columns), why(int(rows[i]))),
+            lambda i: Problem(self.locations.cell(int(rows[i]), *columns), why(int(rows[i]))),
         )
 
     @cached_property

@@ -100,7 +100,7 @@ def _split(reader: Reader, column: int) -> pl.DataFrame:
     fraction = pl.col("fraction").str.head(6).str.pad_end(6, "0").cast(pl.Int64).fill_null(0)
     offset = (number("hours") * 60 + number("minutes")) * 60 * SECOND
     offset = offset * pl.when(pl.col("sign") == "-").then(-1).otherwise(1)
-    parts = reader.coded(column).texts.str.extract_groups(_PARTS).struct.unnest()
+    parts = reader.factor(column).texts.str.extract_groups(_PARTS).struct.unnest()
     return parts.select(
         pl.col("date").fill_null(""),
         clock=((hour * 60 + number("minute")) * 60 + number("second")) * SECOND + fraction,
@@ -127,7 +127,7 @@ def _days(reader: Reader, parts: dict[int, pl.DataFrame]) -> dict[str, int]:
             holds = (parts[column]["date"] == text).to_numpy()
             doubt = "could be day first or month first"
             raise Invalid.at(
-                reader.places.cell(int(reader.coded(column).rows_where(holds)[0]), column),
+                reader.locations.cell(int(reader.factor(column).rows_where(holds)[0]), column),
                 f"{quoted(text)} {doubt if suited else 'is not in the order of the other dates'}: "
                 "give date_order=dmy or date_order=mdy",
             )
@@ -163,7 +163,7 @@ def _date(text: str, order: str) -> date | None:
 def _read(
     reader: Reader, column: int, parts: pl.DataFrame, days: dict[str, int], zone: str
 ) -> Ints:
-    cells = reader.coded(column)
+    cells = reader.factor(column)
     serial, unix = _counts(reader, column)
     day = pl.col("date").replace_strict(
         pl.Series(list(days), dtype=pl.String),
@@ -190,7 +190,7 @@ def _read(
 
 def _counts(reader: Reader, column: int) -> tuple[pl.Series, pl.Series]:
     """Read bare numbers: a spreadsheet's days as local times, and Unix times as instants."""
-    texts = reader.coded(column).texts
+    texts = reader.factor(column).texts
     count = pl.lit(loose_numbers(texts))
     days = count - (EPOCH - SPREADSHEET_EPOCH).days
     read = pl.select(

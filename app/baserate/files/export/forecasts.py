@@ -13,7 +13,7 @@ from baserate.files.limits import check_limit
 from baserate.model.batch import Batch, Part
 from baserate.model.events import Event
 from baserate.model.export import FORECASTS
-from baserate.model.fields import id_fault, text_fault
+from baserate.model.fields import id_problem, text_problem
 from baserate.model.history import History, Signed
 from baserate.model.limits import LIMITS, past
 from baserate.model.times import UNTIMED
@@ -123,18 +123,18 @@ def read_forecasts(data: bytes) -> tuple[Batch, Signed]:
         micros = table[name].to_physical()
         _refuse((micros < EARLIEST).fill_null(False).to_numpy(), name, "is before the year 1")
         times[name] = micros.fill_null(UNTIMED).to_numpy()
-    entrants, entrant = _coded(table["entrant"], id_fault)
-    events, event = _coded(table["event"], id_fault)
-    authors, author = _coded(table["author"], id_fault)
-    reasons, reason = _coded(table["reason"].fill_null(""), text_fault)
+    entrants, entrant = _factors(table["entrant"], id_problem)
+    events, event = _factors(table["event"], id_problem)
+    authors, author = _factors(table["author"], id_problem)
+    reasons, reason = _factors(table["reason"].fill_null(""), text_problem)
     by, first = number_tuples(author, reason)
     signatures = [(authors[author[row]], reasons[reason[row]] or None) for row in first]
     forecasts, labels = _forecasts(table)
 
-    def place(row: int, part: Part) -> str:
-        return _place(row, "values" if part == "forecast" else part)
+    def location(row: int, part: Part) -> str:
+        return _location(row, "values" if part == "forecast" else part)
 
-    batch = Batch(entrants, events, entrant, event, times["made_at"], forecasts, place, labels)
+    batch = Batch(entrants, events, entrant, event, times["made_at"], forecasts, location, labels)
     return batch, Signed(times["received_at"], by, signatures)
 
 
@@ -169,7 +169,7 @@ def _fits(found: object, wanted: object) -> bool:
 
 def _forecasts(table: pl.DataFrame) -> tuple[Forecasts, list[str]]:
     unknown = f"unknown form; the forms are {', '.join(FORMS)}"
-    names, codes = _coded(table["form"], lambda name: None if name in FORMS else unknown)
+    names, codes = _factors(table["form"], lambda name: None if name in FORMS else unknown)
     form = np.array([FORMS[name] for name in names], dtype=np.uint8)[codes]
     counts = {
         name: table[name].list.len().fill_null(0).to_numpy().astype(np.int64)
@@ -194,7 +194,7 @@ def _forecasts(table: pl.DataFrame) -> tuple[Forecasts, list[str]]:
         return table[name].filter(pl.Series(counts[name] > 0)).explode()
 
     owner = np.repeat(np.arange(len(form)), counts["categories"])
-    labels, label = _coded(items("categories").fill_null(""), id_fault, owner)
+    labels, label = _factors(items("categories").fill_null(""), id_problem, owner)
     keys = counts["categories"] + counts["levels"]
     # A null number becomes NaN, which no form accepts.
     if not keys.any():
@@ -206,8 +206,8 @@ def _forecasts(table: pl.DataFrame) -> tuple[Forecasts, list[str]]:
     return forecasts, labels
 
 
-def _coded(
-    cells: pl.Series, fault: Callable[[str], str | None], owner: Ints | None = None
+def _factors(
+    cells: pl.Series, problem_of: Callable[[str], str | None], owner: Ints | None = None
 ) -> tuple[list[str], Ints]:
     """Return the distinct texts, exactly as written, and each cell's position among them."""
     # One long text in a dictionary can stand for terabytes.
@@ -216,15 +216,17 @@ def _coded(
     codes, first = number_keys(keys.to_numpy().astype(np.int32))
     texts: list[str] = cells.gather(first).to_list()
     for text, row in zip(texts, first.tolist(), strict=True):
-        if cause := fault(text):
-            raise Invalid.at(_place(row if owner is None else int(owner[row]), cells.name), cause)
+        if cause := problem_of(text):
+            raise Invalid.at(
+                _location(row if owner is None else int(owner[row]), cells.name), cause
+            )
     return texts, codes
 
 
 def _refuse(bad: Bools, column: str, cause: str) -> None:
     if bad.any():
-        raise Invalid.at(_place(int(bad.argmax()), column), cause)
+        raise Invalid.at(_location(int(bad.argmax()), column), cause)
 
 
-def _place(row: int, column: str) -> str:
+def _location(row: int, column: str) -> str:
     return f"{FORECASTS}, row {row + 1}, column {column}"

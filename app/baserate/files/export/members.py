@@ -19,7 +19,7 @@ from baserate.model.export import (
     MANIFEST,
     RESOLUTIONS,
     STANDINGS,
-    Archive,
+    Export,
 )
 from baserate.model.fields import problems_in
 from baserate.model.json_text import parse_json
@@ -32,7 +32,7 @@ M = TypeVar("M", bound=BaseModel)
 MEMBERS = (MANIFEST, ENTRANTS, EVENTS, FORECASTS, RESOLUTIONS, STANDINGS)
 
 
-def write_archive(
+def write_export(
     tournament: Mapping[str, Any], forecasts: bytes, entries: Mapping[str, Iterable[object]]
 ) -> bytes:
     """Pack an export. `entries` has the lines of each JSON Lines member."""
@@ -50,7 +50,7 @@ def write_archive(
     return file.getvalue()
 
 
-def read_archive(data: bytes) -> Archive:
+def read_export(data: bytes) -> Export:
     check_limit("file_bytes", len(data))
     members = unzip(data)
     if MANIFEST not in members:
@@ -59,14 +59,14 @@ def read_archive(data: bytes) -> Archive:
     for name in sorted(members.keys() ^ set(MEMBERS)):
         cause = "is missing" if name in MEMBERS else "is no part of an export"
         raise Invalid(f"the member {quoted(name)} {cause}")
-    return Archive(
+    return Export(
         manifest.version,
         manifest.tournament,
-        _entries(members, ENTRANTS, export.EntrantEntry),
-        _entries(members, EVENTS, export.EventEntry),
+        _entries(members, ENTRANTS, export.ExportedEntrant),
+        _entries(members, EVENTS, export.ExportedEvent),
         *read_forecasts(members[FORECASTS]),
-        _entries(members, RESOLUTIONS, export.ResolutionEntry),
-        _entries(members, STANDINGS, export.StandingsEntry),
+        _entries(members, RESOLUTIONS, export.ExportedResolution),
+        _entries(members, STANDINGS, export.ExportedStandings),
     )
 
 
@@ -84,24 +84,24 @@ def _entries(members: Mapping[str, bytes], name: str, model: type[M]) -> list[M]
     check_limit("rows", members[name].count(b"\n"))
     entries = []
     for at, line in enumerate(io.BytesIO(members[name])):
-        place = export.place_in(name, at)
-        entries.append(_validated(_parsed(line, place), model, place))
+        location = export.location_in(name, at)
+        entries.append(_validated(_parsed(line, location), model, location))
     return entries
 
 
-def _parsed(text: bytes, place: str) -> Any:
+def _parsed(text: bytes, location: str) -> Any:
     if len(text) > LIMITS.body_bytes:
-        raise too_large("body_bytes", f"bytes in one JSON document, at {place}")
+        raise too_large("body_bytes", f"bytes in one JSON document, at {location}")
     try:
         return parse_json(text, "the entry")
     except Invalid as refusal:
         inner = refusal.problems[0]
         pointer = inner.location if inner.location.startswith("/") else ""
-        raise Invalid.at(place + pointer, inner.message) from None
+        raise Invalid.at(location + pointer, inner.message) from None
 
 
-def _validated(document: Any, model: type[M], place: str) -> M:
+def _validated(document: Any, model: type[M], location: str) -> M:
     try:
         return model.model_validate(document)
     except ValidationError as error:
-        raise Invalid.of(problems_in(error, place)) from None
+        raise Invalid.of(problems_in(error, location)) from None

@@ -13,7 +13,7 @@ import polars as pl
 
 from baserate.errors import Invalid
 from baserate.files.limits import check_limit, check_table
-from baserate.files.table import HEADER_ROWS, Places, Table, header_fit, without_margins
+from baserate.files.table import HEADER_ROWS, Locations, Table, header_fit, without_margins
 from baserate.model.limits import MB
 from baserate.model.wording import counted
 from baserate.scoring.arrays import Ints
@@ -56,7 +56,7 @@ def read_delimited(text: bytes, wanted: Collection[str], delimiter: str | None) 
         raise Invalid("the file's rows cannot be told apart: check its quotation marks")
     names = header.names + [""] * (width - len(header.names))
     table = Table(
-        Places(names, "line", lines + header.lines),
+        Locations(names, "line", lines + header.lines),
         frame.height,
         frame.to_series,
         typed=False,
@@ -65,7 +65,7 @@ def read_delimited(text: bytes, wanted: Collection[str], delimiter: str | None) 
     if (fields != len(header.names)).any():
         table = _without_comments(replace(table, fields=_trimmed(fields, frame, header)))
     table = without_margins(table)
-    return replace(table, places=replace(table.places, names=header.names))
+    return replace(table, locations=replace(table.locations, names=header.names))
 
 
 def _find_header(text: bytes, wanted: Collection[str], delimiter: str | None) -> HeaderRow:
@@ -148,6 +148,6 @@ def _without_comments(table: Table) -> Table:
     comments = marked & (table.fields == 1)
     if not comments.any():
         return table
-    first = table.places.row(int(comments.argmax()))
+    first = table.locations.row(int(comments.argmax()))
     note = f"Left out {counted(int(comments.sum()), 'comment line')}, the first at {first}."
     return replace(table.take(np.flatnonzero(~comments)), notes=[note])

@@ -8,7 +8,7 @@ import polars as pl
 
 from baserate.errors import Invalid
 from baserate.files.limits import check_limit, check_table
-from baserate.files.table import Places, Table, plain
+from baserate.files.table import Locations, Table, plain
 from baserate.model.json_text import parse_json
 
 KEY = r'"(?:[^"\\]|\\.)*"\s*:'
@@ -22,7 +22,7 @@ def read_json_lines(text: bytes, wanted: Collection[str]) -> Table:
     lines = pl.read_lines(text).to_series().str.strip_chars()
     filled = ((lines != "") & ~lines.str.contains("^(#|//|```)")).to_numpy()
     lines = lines.filter(filled).str.strip_suffix(",")
-    places = Places([], "line", np.flatnonzero(filled) + 1)
+    locations = Locations([], "line", np.flatnonzero(filled) + 1)
 
     keys = lines.str.extract_all(KEY)
     spellings = keys.explode().drop_nulls().unique(maintain_order=True)
@@ -36,16 +36,16 @@ def read_json_lines(text: bytes, wanted: Collection[str]) -> Table:
         | (lines.str.count_matches(r"[\[{]") > 1)
         | ~(lines.str.starts_with("{") & lines.str.ends_with("}"))
     )
-    _check_lines(lines, doubtful, places)
+    _check_lines(lines, doubtful, locations)
     try:
         schema = dict.fromkeys(used or [""], pl.String)
         frame = pl.read_ndjson(lines.str.join("\n").item().encode(), schema=schema)
     except pl.exceptions.PolarsError:
-        _check_lines(lines, ~doubtful, places)
+        _check_lines(lines, ~doubtful, locations)
         raise
     if frame.height != len(lines):
         raise Invalid("the file must hold one JSON object on each line")
-    return Table(Places(names, "line", places.numbers), len(lines), lambda i: frame[names[i]])
+    return Table(Locations(names, "line", locations.numbers), len(lines), lambda i: frame[names[i]])
 
 
 def _name(key: str) -> str | None:
@@ -57,14 +57,14 @@ def _name(key: str) -> str | None:
     return name
 
 
-def _check_lines(lines: pl.Series, chosen: pl.Series, places: Places) -> None:
+def _check_lines(lines: pl.Series, chosen: pl.Series, locations: Locations) -> None:
     """Refuse the first of the chosen lines that is at fault. polars would not say which it is."""
     for row, line in zip(chosen.arg_true(), lines.filter(chosen), strict=True):
-        if fault := _fault(line):
-            raise Invalid.at(places.row(row), fault)
+        if cause := _problem(line):
+            raise Invalid.at(locations.row(row), cause)
 
 
-def _fault(line: str) -> str | None:
+def _problem(line: str) -> str | None:
     if line.count("[") + line.count("{") > MAX_BRACKETS:
         return f"has more than {MAX_BRACKETS} brackets; a row should be one flat JSON object"
     try:

@@ -7,7 +7,7 @@ import polars as pl
 from baserate.errors import Invalid
 from baserate.files.formats.thrift import Thrift
 from baserate.files.limits import check_limit, check_table
-from baserate.files.table import Places, Table, plain
+from baserate.files.table import Locations, Table, plain
 from baserate.model.wording import quoted
 
 # Field numbers in parquet.thrift.
@@ -31,8 +31,8 @@ def read_parquet(data: bytes, wanted: Collection[str]) -> Table:
         cells = pl.scan_parquet(data).select(pl.nth(index))
         dtype = cells.collect_schema().dtypes()[0]
         if dtype.is_nested():
-            place = f"column {quoted(names[index])}"
-            raise Invalid.at(place, "holds lists or records, not one value in each row")
+            location = f"column {quoted(names[index])}"
+            raise Invalid.at(location, "holds lists or records, not one value in each row")
         series = cells.collect().to_series()
         if len(series) != height:
             raise Invalid("the Parquet file is damaged: its columns differ in length")
@@ -44,7 +44,7 @@ def read_parquet(data: bytes, wanted: Collection[str]) -> Table:
             check_limit("unpacked_bytes", sum(spent.values()))
         return series
 
-    return Table(Places(names, "row"), height, column)
+    return Table(Locations(names, "row"), height, column)
 
 
 def declared_counts(data: bytes) -> tuple[int, int, int]:

@@ -14,7 +14,7 @@ import polars as pl
 from baserate.errors import Invalid
 from baserate.files.formats.zipped import unzip
 from baserate.files.limits import check_limit, check_table
-from baserate.files.table import HEADER_ROWS, Places, Table, header_fit, without_margins
+from baserate.files.table import HEADER_ROWS, Locations, Table, header_fit, without_margins
 from baserate.model.wording import listed, quoted
 
 # What the reader holds for each cell of a sheet's bounding box, filled or not.
@@ -102,8 +102,8 @@ def _read(book: fastexcel.ExcelReader, wanted: Collection[str], sheet: str | Non
     check_table(texts.height - header - 1, texts.width)
     columns = [_exact(*pair)[header + 1 :] for pair in zip(texts, numbers, strict=True)]
     names = [(cell or "").strip() for cell in texts.row(header)]
-    places = Places(names, "row", np.arange(header + 2, texts.height + 1))
-    table = without_margins(Table(places, texts.height - header - 1, columns.__getitem__))
+    locations = Locations(names, "row", np.arange(header + 2, texts.height + 1))
+    table = without_margins(Table(locations, texts.height - header - 1, columns.__getitem__))
     if sheet is None and len(headers) > 1:
         others = listed(other for other in headers if other != name)
         return replace(table, notes=[f"Read the sheet {quoted(name)}, and not {others}."])

@@ -27,7 +27,7 @@ class Condition(NamedTuple):
         return pl.col(self.column).fill_null("").is_in(self.values) != (self.option == "exclude")
 
 
-class Choice:
+class HubFilter:
     """A tally counts the ROWS of each combination of values in the `columns` that it goes by."""
 
     def __init__(self, folder: Folder, options: HubOptions, output_type: str) -> None:

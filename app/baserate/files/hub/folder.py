@@ -5,9 +5,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from baserate.errors import Invalid, Refusal
+from baserate.errors import BaserateError, Invalid
 from baserate.files.hub.config import Config, read_config
-from baserate.files.hub.tables import FILE, LINE, columns_of, place, tables_in
+from baserate.files.hub.tables import FILE, LINE, columns_of, location, tables_in
 
 MODEL, TYPE, ITEM, VALUE = "model_id", "output_type", "output_type_id", "value"
 NOT_TASK_IDS = {MODEL, "model", TYPE, ITEM, VALUE, FILE, LINE}
@@ -30,8 +30,8 @@ class Folder:
     required: set[str]
     round_id: str
 
-    def place(self, row: dict[str, int]) -> str:
-        return place(self.files[row[FILE]], row[LINE])
+    def location(self, row: dict[str, int]) -> str:
+        return location(self.files[row[FILE]], row[LINE])
 
 
 def find_files(root: Path) -> Folder:
@@ -65,7 +65,7 @@ def _usual_columns(root: Path, files: list[str]) -> set[str]:
     """Return the columns that most of these files have."""
     headers = []
     for name in files:
-        with suppress(Refusal):  # It is reported when the forecasts are read.
+        with suppress(BaserateError):  # It is reported when the forecasts are read.
             headers.append(columns_of((root / name).read_bytes(), name))
     seen = Counter(column for header in headers for column in header)
     return {column for column, count in seen.items() if 2 * count > len(headers)}

@@ -20,7 +20,7 @@ LONG = {
 
 
 @dataclass(frozen=True)
-class Laid:
+class HubTable:
     """The `columns` of numbers, the `options` that name them, and each row's `forecast`."""
 
     columns: pl.DataFrame
@@ -28,7 +28,7 @@ class Laid:
     forecast: Ints
 
 
-def lay_out(models: Sequence[Model], output_type: str) -> Laid:
+def lay_out(models: Sequence[Model], output_type: str) -> HubTable:
     """Give quantiles and samples a row for each forecast if that is compact: it is quicker."""
     items = list(dict.fromkeys(item for model in models for item in model.items))
     sizes = np.concatenate([model.sizes for model in models])
@@ -39,15 +39,15 @@ def lay_out(models: Sequence[Model], output_type: str) -> Laid:
             items.sort(key=float)
             table = _wide(models, width, items)
             named = (f"{level}:{name}" for level, name in zip(items, table.columns, strict=True))
-            return Laid(table, {"level_columns": ",".join(named)}, forecast)
+            return HubTable(table, {"level_columns": ",".join(named)}, forecast)
         if output_type == "sample":
             table = _wide(models, width, None)
-            return Laid(table, {"sample_columns": ",".join(table.columns)}, forecast)
+            return HubTable(table, {"sample_columns": ",".join(table.columns)}, forecast)
     value = pl.concat(pl.Series(VALUE, model.value) for model in models)
     if output_type in POINTS:
-        return Laid(value.to_frame(), {"value": VALUE}, forecast)
+        return HubTable(value.to_frame(), {"value": VALUE}, forecast)
     item = pl.concat(pl.Series("item", m.items, pl.Categorical).gather(m.item) for m in models)
-    return Laid(pl.DataFrame([item, value]), LONG[output_type], np.repeat(forecast, sizes))
+    return HubTable(pl.DataFrame([item, value]), LONG[output_type], np.repeat(forecast, sizes))
 
 
 def _wide(models: Sequence[Model], width: int, levels: list[str] | None) -> pl.DataFrame:

@@ -8,9 +8,9 @@ from pathlib import PurePath
 import numpy as np
 import polars as pl
 
-from baserate.errors import Faults, Invalid, Problem, Refusal
+from baserate.errors import BaserateError, Invalid, Problem, ProblemList
 from baserate.files.cells.factors import first_alike, number_keys
-from baserate.files.hub.filters import ROWS, Choice
+from baserate.files.hub.filters import ROWS, HubFilter
 from baserate.files.hub.folder import ITEM, MODEL, NOT_TASK_IDS, TYPE, VALUE, Folder
 from baserate.files.hub.tables import (
     FILE,
@@ -22,7 +22,7 @@ from baserate.files.hub.tables import (
     read_together,
     respelt,
 )
-from baserate.model.fields import id_fault
+from baserate.model.fields import id_problem
 from baserate.model.wording import listed, quoted
 from baserate.scoring.arrays import Bools, Floats, Ints, bounds_of, opens_run, stable_order
 from baserate.scoring.forms import LEVEL_DECIMALS
@@ -49,10 +49,10 @@ class Model:
     skipped: list[Problem]
 
 
-def read_model(folder: Folder, name: str, choice: Choice, *, skip: bool) -> Model:
+def read_model(folder: Folder, name: str, choice: HubFilter, *, skip: bool) -> Model:
     """Read the chosen forecasts. With `skip`, a bad file or forecast is left out and listed."""
-    faults, keys = Faults(skip), [*folder.task_ids, TYPE]
-    rows = _stacked(list(_read_files(folder, name, faults)), keys)
+    problems, keys = ProblemList(skip), [*folder.task_ids, TYPE]
+    rows = _stacked(list(_read_files(folder, name, problems)), keys)
     other_columns = set(rows.columns) - set(keys) - NOT_TASK_IDS
 
     runs = _runs(folder, rows, keys).with_columns(pl.lit(name).alias(MODEL))
@@ -64,7 +64,7 @@ def read_model(folder: Folder, name: str, choice: Choice, *, skip: bool) -> Mode
         kept = np.repeat(chosen.to_numpy(), runs[ROWS])
         forecast, rows = forecast[kept], rows.filter(kept)
 
-    checks = _Checks(folder, rows, forecast, faults)
+    checks = _Checks(folder, rows, forecast, problems)
     value = checks.values()
     item, items = checks.items(choice.output_type)
     good = checks.without_repeats(item, value)
@@ -79,11 +79,11 @@ def read_model(folder: Folder, name: str, choice: Choice, *, skip: bool) -> Mode
         tally,
         checks.blanks,
         other_columns,
-        faults.listed,
+        problems.listed,
     )
 
 
-def _read_files(folder: Folder, model: str, faults: Faults) -> Iterator[pl.DataFrame]:
+def _read_files(folder: Folder, model: str, problems: ProblemList) -> Iterator[pl.DataFrame]:
     alike: dict[tuple[str, bytes], dict[int, bytes]] = defaultdict(dict)
     for number in folder.models[model]:
         name = folder.files[number]
@@ -96,8 +96,8 @@ def _read_files(folder: Folder, model: str, faults: Faults) -> Iterator[pl.DataF
             try:
                 frame = read_frame(data, name, some[0]) if together is None else together
                 yield _with_task_ids(folder, model, frame, some)
-            except Refusal as refusal:
-                faults.report(refusal.problems, lambda problem: problem)
+            except BaserateError as refusal:
+                problems.report(refusal.problems, lambda problem: problem)
 
 
 def _with_task_ids(
@@ -138,8 +138,10 @@ def _runs(folder: Folder, rows: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
 class _Checks:
     """`good` marks the rows that have a value, of the forecasts that have no bad row so far."""
 
-    def __init__(self, folder: Folder, rows: pl.DataFrame, forecast: Ints, faults: Faults) -> None:
-        self.folder, self.rows, self.forecast, self.faults = folder, rows, forecast, faults
+    def __init__(
+        self, folder: Folder, rows: pl.DataFrame, forecast: Ints, problems: ProblemList
+    ) -> None:
+        self.folder, self.rows, self.forecast, self.problems = folder, rows, forecast, problems
         self.good: Bools = np.ones(len(rows), dtype=bool)
         self.blanks = 0
 
@@ -162,7 +164,7 @@ class _Checks:
         position = {item: at for at, item in enumerate(dict.fromkeys(filter(None, read)))}
         item = np.array([position.get(each or "", -1) for each in read], np.int32).take(codes)
         bad = np.flatnonzero((item < 0) & self.good)
-        self._reject(bad, lambda row: _item_fault(cells[row], output_type))
+        self._reject(bad, lambda row: _item_problem(cells[row], output_type))
         return item, list(position)
 
     def without_repeats(self, item: Ints, value: Floats) -> Ints | slice:
@@ -178,18 +180,19 @@ class _Checks:
         self._reject(
             rows[clashes],
             lambda row: (
-                f"gives another value than {self._place(before[row])} for the same task and {ITEM}"
+                f"gives another value than {self._location(before[row])} for the same task "
+                f"and {ITEM}"
             ),
         )
         return rows[first & self.good[rows]]
 
     def _reject(self, rows: Ints, why: Callable[[int], str]) -> None:
-        self.faults.report(rows.tolist(), lambda row: Problem(self._place(row), why(row)))
+        self.problems.report(rows.tolist(), lambda row: Problem(self._location(row), why(row)))
         if len(rows):
             self.good &= ~np.isin(self.forecast, self.forecast[rows])
 
-    def _place(self, row: int) -> str:
-        return self.folder.place(self.rows.row(row, named=True))
+    def _location(self, row: int) -> str:
+        return self.folder.location(self.rows.row(row, named=True))
 
 
 def _item(text: str, output_type: str) -> str | None:
@@ -197,7 +200,7 @@ def _item(text: str, output_type: str) -> str | None:
     if output_type in POINTS:
         return output_type
     if output_type != "quantile":
-        return None if id_fault(text) else text
+        return None if id_problem(text) else text
     try:
         level = round(float(text), LEVEL_DECIMALS)
     except ValueError:
@@ -205,7 +208,7 @@ def _item(text: str, output_type: str) -> str | None:
     return repr(level) if 0 < level < 1 else None
 
 
-def _item_fault(text: str, output_type: str) -> str:
+def _item_problem(text: str, output_type: str) -> str:
     if output_type == "quantile":
         return f"the {ITEM} {quoted(text)} is not a level between 0 and 1"
-    return f"the {ITEM} {quoted(text)} {id_fault(text) or 'is blank'}"
+    return f"the {ITEM} {quoted(text)} {id_problem(text) or 'is blank'}"

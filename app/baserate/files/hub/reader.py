@@ -14,7 +14,7 @@ import polars as pl
 from baserate.errors import MAX_LISTED, Invalid, Problem
 from baserate.files.cells.factors import first_alike, number_keys
 from baserate.files.hub.config import TASKS, Config
-from baserate.files.hub.filters import Choice
+from baserate.files.hub.filters import HubFilter
 from baserate.files.hub.folder import MODEL, TYPE, Folder
 from baserate.files.hub.layout import lay_out
 from baserate.files.hub.model import Model, read_model
@@ -50,15 +50,15 @@ class Hub:
     def relocate(self, message: str) -> str:
         """Reword the rows of `data` that a message names as the hub's files and lines."""
 
-        def place(found: re.Match[str]) -> str:
+        def location(found: re.Match[str]) -> str:
             if not 0 < int(found[1]) <= len(self.origin):
                 return found[0]
             row = self.origin.row(int(found[1]) - 1, named=True)
             if self.truth and "outcome" in (found[2] or ""):
-                return self.truth.place(self.outcomes.row(row[EVENT], named=True))
-            return self.folder.place(row)
+                return self.truth.location(self.outcomes.row(row[EVENT], named=True))
+            return self.folder.location(row)
 
-        return _PLACE.sub(place, message)
+        return _PLACE.sub(location, message)
 
     def reworded(self, notes: list[str]) -> list[str]:
         """Return the hub's notes and an import's, less that on the gaps which a wide table has."""
@@ -122,7 +122,7 @@ def _read(
     folder: Folder, options: HubOptions, output_type: str, advance: Callable[[int], None]
 ) -> Read:
     """Read this output type or, if none was asked for and it is absent, the first that is there."""
-    choice, models = Choice(folder, options, output_type), list[Model]()
+    choice, models = HubFilter(folder, options, output_type), list[Model]()
     read = partial(read_model, folder, choice=choice, skip=options.on_error == "skip")
     with ThreadPoolExecutor(READERS) as pool:
         for files, model in zip(folder.models.values(), pool.map(read, folder.models), strict=True):

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 import numpy as np
 import polars as pl
 
-from baserate.errors import Invalid, Refusal
+from baserate.errors import BaserateError, Invalid
 from baserate.files.formats.detection import read_table
 from baserate.files.table import plain
 from baserate.model.import_options import ImportOptions
@@ -40,7 +40,7 @@ def tables_in(folder: Path) -> tuple[list[str], list[str]]:
     return [name for name in files if name.lower().endswith(SUFFIXES)], others
 
 
-def place(name: str, line: int) -> str:
+def location(name: str, line: int) -> str:
     return f"{name}, {'row' if name.lower().endswith(SUFFIXES[1:]) else 'line'} {line}"
 
 
@@ -54,7 +54,7 @@ def read_frame(data: bytes, name: str, number: int) -> pl.DataFrame:
             frame = _named([_typed(each) for each in frame], frame.columns).with_row_index(LINE, 1)
         else:
             frame = _read_carefully(data)
-    except Refusal as refusal:
+    except BaserateError as refusal:
         first = refusal.problems[0] if refusal.problems else None
         at = f"{name}, {first.location}" if first and first.location else name
         raise Invalid.at(at, first.message if first else refusal.detail) from None
@@ -133,10 +133,12 @@ def _read_carefully(data: bytes) -> pl.DataFrame:
         row = int(odd.argmax())
         fields = counted(table.fields[row], "field")
         raise Invalid.at(
-            table.places.row(row), f"has {fields} where the header has {len(table.names)}"
+            table.locations.row(row), f"has {fields} where the header has {len(table.names)}"
         )
     frame = _named([_typed(table.column(at)) for at in range(len(table.names))], table.names)
-    lines = range(1, table.height + 1) if table.places.numbers is None else table.places.numbers
+    lines = (
+        range(1, table.height + 1) if table.locations.numbers is None else table.locations.numbers
+    )
     return frame.with_columns(pl.Series(LINE, lines, pl.UInt32))
 
 

@@ -12,8 +12,8 @@ from baserate.files.hub.tables import (
     LINE,
     SUFFIXES,
     VALUES,
+    location,
     numbers,
-    place,
     read_frame,
     respelt,
     tables_in,
@@ -34,8 +34,8 @@ class Truth:
     files: list[str]
     rows: pl.DataFrame
 
-    def place(self, row: dict[str, int]) -> str:
-        return place(self.files[row[FILE]], row[LINE])
+    def location(self, row: dict[str, int]) -> str:
+        return location(self.files[row[FILE]], row[LINE])
 
 
 def read_truth(folder: Path, given: str | None) -> Truth | None:
@@ -105,8 +105,8 @@ def join_truth(
     if len(disputed := rows.filter(pl.col(EVENT).is_duplicated())):
         first, second = disputed.filter(pl.col(EVENT) == pl.first(EVENT)).head(2).to_dicts()
         raise Invalid.at(
-            truth.place(second),
-            f"gives another outcome than {truth.place(first)} for the same {', '.join(shared)}, "
+            truth.location(second),
+            f"gives another outcome than {truth.location(first)} for the same {', '.join(shared)}, "
             "which are all the task ids that the truth shares with the forecasts",
         )
     return rows.select(EVENT, OUTCOME, FILE, LINE), shared
@@ -129,7 +129,9 @@ def _latest(truth: Truth, rows: pl.DataFrame) -> pl.DataFrame:
     as_of = respelt(rows, {"as_of": ()})["as_of"]
     if len(odd := rows.filter(~as_of.str.contains(r"^\d{4}-\d\d-\d\d"))):
         row = odd.row(0, named=True)
-        raise Invalid.at(truth.place(row), f"as_of {quoted(row['as_of'])} is not as in 2025-01-31")
+        raise Invalid.at(
+            truth.location(row), f"as_of {quoted(row['as_of'])} is not as in 2025-01-31"
+        )
     rows = rows.with_columns(as_of.fill_null(""))
     return rows.filter(pl.col("as_of") == pl.col("as_of").max().over(EVENT))
 
@@ -138,7 +140,7 @@ def _numbers(truth: Truth, rows: pl.DataFrame) -> pl.DataFrame:
     values, bad = numbers(rows[OUTCOME])
     if len(bad):
         row = rows.row(bad[0], named=True)
-        raise Invalid.at(truth.place(row), f"{quoted(str(row[OUTCOME]))} is not a finite number")
+        raise Invalid.at(truth.location(row), f"{quoted(str(row[OUTCOME]))} is not a finite number")
     return rows.with_columns(values)
 
 

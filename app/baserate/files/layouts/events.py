@@ -12,7 +12,7 @@ from baserate.files.cells.reader import Reader
 from baserate.files.columns import Columns
 from baserate.files.limits import check_limit
 from baserate.model.events import Event
-from baserate.model.fields import id_fault, text_fault
+from baserate.model.fields import id_problem, text_problem
 from baserate.model.times import UNTIMED
 from baserate.model.wording import counted, quoted
 from baserate.scoring.arrays import Bools, Ints
@@ -58,37 +58,39 @@ def name_events(reader: Reader, rows: Ints | None, kind: Kind, known: Mapping[st
         )
 
     keys = read_keys(reader, columns)
-    events, faults = [], {}
+    events, problems = [], {}
     seen: dict[str, int] = {}
     for key, parts in enumerate(keys.parts):
         id = "|".join(parts)
         if not any(parts):
-            faults[key] = "is blank"
-        elif fault := id_fault(id):
-            faults[key] = f"the event's id {quoted(id)} {fault}"
+            problems[key] = "is blank"
+        elif cause := id_problem(id):
+            problems[key] = f"the event's id {quoted(id)} {cause}"
         elif seen.setdefault(id, key) != key:
-            other = reader.places.row(int(keys.first[seen[id]]))
-            faults[key] = f"joins to {quoted(id)}, as different values do in {other}"
+            other = reader.locations.row(int(keys.first[seen[id]]))
+            problems[key] = f"joins to {quoted(id)}, as different values do in {other}"
         tags = {tag: part for tag, part in zip(columns, parts, strict=True) if part}
         if id in known:
             events.append(Event(id, known[id].kind, tags=tags if reader.options.event else {}))
         else:
             events.append(Event(id, kind, tags=tags))
-    reject_keys(reader, keys.codes, faults, list(columns.values()))
-    gaps = [key for key, parts in enumerate(keys.parts) if key not in faults and not all(parts)]
+    reject_keys(reader, keys.codes, problems, list(columns.values()))
+    gaps = [key for key, parts in enumerate(keys.parts) if key not in problems and not all(parts)]
     if gaps:
         reader.note(
             f"Part of the id is blank in {counted(len(gaps), 'event')}, such as "
-            f"{quoted(events[gaps[0]].id)} in {reader.places.row(int(keys.first[gaps[0]]))}."
+            f"{quoted(events[gaps[0]].id)} in {reader.locations.row(int(keys.first[gaps[0]]))}."
         )
     return Named(keys.codes, keys.first, events)
 
 
-def reject_keys(reader: Reader, codes: Ints, faults: Mapping[int, str], columns: list[int]) -> None:
+def reject_keys(
+    reader: Reader, codes: Ints, problems: Mapping[int, str], columns: list[int]
+) -> None:
     """Reject the rows whose code has a fault."""
-    if faults:
-        rows = np.flatnonzero(np.isin(codes, list(faults)))
-        reader.reject(rows, columns, lambda row: faults[int(codes[row])])
+    if problems:
+        rows = np.flatnonzero(np.isin(codes, list(problems)))
+        reader.reject(rows, columns, lambda row: problems[int(codes[row])])
 
 
 def describe_events(reader: Reader, named: Named, numbers: Numbers, times: dict[str, Ints]) -> None:
@@ -108,15 +110,19 @@ def describe_events(reader: Reader, named: Named, numbers: Numbers, times: dict[
         if layout[name]:
             keys = read_keys(reader, layout[name])
             ids = ["|".join(parts) if any(parts) else "" for parts in keys.parts]
-            faults = {key: fault for key, id in enumerate(ids) if id and (fault := id_fault(id))}
-            reject_keys(reader, keys.codes, faults, list(layout[name].values()))
+            problems = {
+                key: cause for key, id in enumerate(ids) if id and (cause := id_problem(id))
+            }
+            reject_keys(reader, keys.codes, problems, list(layout[name].values()))
             for event, text in _texts(reader, named, name, layout[name], keys.codes, ids):
                 setattr(event, name, text)
     if (column := layout.one("title")) is not None:
-        cells = reader.coded(column)
+        cells = reader.factor(column)
         titles = cells.texts.to_list()
-        faults = {key: fault for key, title in enumerate(titles) if (fault := text_fault(title))}
-        reject_keys(reader, cells.codes, faults, [column])
+        problems = {
+            key: cause for key, title in enumerate(titles) if (cause := text_problem(title))
+        }
+        reject_keys(reader, cells.codes, problems, [column])
         for event, text in _texts(reader, named, "title", layout["title"], cells.codes, titles):
             event.title = text
     for tag, column in layout["tags"].items():
@@ -124,14 +130,14 @@ def describe_events(reader: Reader, named: Named, numbers: Numbers, times: dict[
         texts = cells.texts.to_list()
         for event, text in _texts(reader, named, "tags", {tag: column}, cells.codes, texts):
             event.tags[tag] = text
-    faults = {
+    problems = {
         key: "must be later than the event's opening"
         for key, event in enumerate(named.events)
         if event.opens_at is not None
         and event.closes_at is not None
         and event.closes_at <= event.opens_at
     }
-    reject_keys(reader, named.codes, faults, list(layout["closes_at"].values()))
+    reject_keys(reader, named.codes, problems, list(layout["closes_at"].values()))
 
 
 def _set(reader: Reader, named: Named, name: str, values: Any, stated: Bools) -> None:
@@ -157,7 +163,7 @@ def _agreed(
     def why(row: int) -> str:
         key = named.codes[row]
         return (
-            f"differs from {reader.places.row(int(first[key]))}, which is about the same event, "
+            f"differs from {reader.locations.row(int(first[key]))}, which is about the same event, "
             f"{quoted(named.events[key].id)}{'' if getattr(reader.options, name) else hint}"
         )
 

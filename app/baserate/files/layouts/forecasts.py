@@ -8,10 +8,10 @@ from baserate.errors import Problem
 from baserate.files.cells.factors import number_keys, number_tuples
 from baserate.files.cells.reader import Reader
 from baserate.files.layouts.events import Named
-from baserate.files.layouts.long_rows import forecast_keys, spoilt_cells
-from baserate.files.layouts.values import Cells
+from baserate.files.layouts.long_rows import damaged_cells, forecast_keys
+from baserate.files.layouts.values import ForecastValues
 from baserate.files.limits import check_limit
-from baserate.files.table import Places
+from baserate.files.table import Locations
 from baserate.model.batch import Batch, Part
 from baserate.model.times import UNTIMED
 from baserate.model.wording import counted, quoted
@@ -21,19 +21,21 @@ from baserate.scoring.forms import Forecasts, Form
 
 
 @dataclass(frozen=True)
-class Entries:
-    """Cells in one line: `cell` counts through `Cells.values`, and `forecast` numbers forecasts."""
+class FlatValues:
+    """The numbers in one flat list. `cell` is where each came from, and `forecast` its owner."""
 
     cell: Ints
     forecast: Ints
     item: Ints
     value: Floats
 
-    def __getitem__(self, rows: Rows) -> "Entries":
-        return Entries(*(getattr(self, field.name)[rows] for field in fields(self)))
+    def __getitem__(self, rows: Rows) -> "FlatValues":
+        return FlatValues(*(getattr(self, field.name)[rows] for field in fields(self)))
 
 
-def gather(reader: Reader, form: Form, cells: Cells, named: Named, made_at: Ints | None) -> Batch:
+def gather(
+    reader: Reader, form: Form, cells: ForecastValues, named: Named, made_at: Ints | None
+) -> Batch:
     """Return the forecasts of the good rows, in the order in which the file starts them."""
     shape = cells.values.shape
     blank = np.isnan(cells.values)
@@ -63,12 +65,12 @@ def gather(reader: Reader, form: Form, cells: Cells, named: Named, made_at: Ints
         event=events,
         made_at=np.full(len(row), UNTIMED) if made_at is None else made_at[row],
         forecasts=forecasts,
-        place=_Place(reader.places, _columns(reader), row, column),
+        location=_Locator(reader.locations, _columns(reader), row, column),
         labels=cells.labels,
     )
 
 
-def _beside_levels(cells: Cells) -> Floats:
+def _beside_levels(cells: ForecastValues) -> Floats:
     numbers = np.empty((len(cells.values), 2, len(cells.levels)))
 
     def fill(rows: slice) -> None:
@@ -79,23 +81,28 @@ def _beside_levels(cells: Cells) -> Floats:
 
 
 def _entries(
-    reader: Reader, form: Form, cells: Cells, named: Named, made_at: Ints | None, keep: Bools
-) -> Entries:
+    reader: Reader,
+    form: Form,
+    cells: ForecastValues,
+    named: Named,
+    made_at: Ints | None,
+    keep: Bools,
+) -> FlatValues:
     """Return the cells to `keep`, in order of forecast."""
     shape = cells.values.shape
     cell = np.arange(cells.values.size, dtype=np.int32)
     item = np.broadcast_to(cells.item, shape).ravel()
     if reader.layout.item is None:
         forecast = cell if form in (Form.PROBABILITY, Form.POINT) else cell // shape[1]
-        entries = Entries(cell, forecast, item, cells.values.ravel())
+        entries = FlatValues(cell, forecast, item, cells.values.ravel())
         entries = entries if keep.all() else entries[keep]
     else:
         forecast = number_tuples(*forecast_keys(cells, named, made_at))[0]
-        entries = Entries(cell, forecast, item, cells.values.ravel())
+        entries = FlatValues(cell, forecast, item, cells.values.ravel())
         if not reader.good.all():
-            spoilt = keep & spoilt_cells(reader, cells, named, made_at, forecast)
-            keep &= ~spoilt
-            if count := len(np.unique(forecast[spoilt])):
+            damaged = keep & damaged_cells(reader, cells, named, made_at, forecast)
+            keep &= ~damaged
+            if count := len(np.unique(forecast[damaged])):
                 forecasts = counted(count, "forecast")
                 reader.note(f"Left out {forecasts} that a bad row belongs to, or may belong to.")
         entries = entries if keep.all() else entries[keep]
@@ -106,10 +113,10 @@ def _entries(
 
 
 @dataclass(frozen=True)
-class _Place:
+class _Locator:
     """Says where a forecast starts, without keeping the file in memory."""
 
-    places: Places
+    locations: Locations
     columns: dict[str, list[int]]
     row: Ints
     column: Ints
@@ -118,7 +125,7 @@ class _Place:
         columns = self.columns[part]
         if (own := self.columns["entrant_columns"]) and part in ("entrant", "forecast"):
             columns = [own[self.column[forecast]]]
-        return self.places.cell(int(self.row[forecast]), *columns)
+        return self.locations.cell(int(self.row[forecast]), *columns)
 
 
 def _columns(reader: Reader) -> dict[str, list[int]]:
@@ -131,13 +138,13 @@ def _columns(reader: Reader) -> dict[str, list[int]]:
 def _note_blanks(reader: Reader, blank: Bools) -> None:
     if count := int(np.count_nonzero(blank)):
         row, column = divmod(int(blank.argmax()), blank.shape[1])
-        place = reader.places.cell(row, list(reader.layout.numbers.values())[column])
-        reader.note(f"Left out {counted(count, 'blank forecast cell')}, the first at {place}.")
+        location = reader.locations.cell(row, list(reader.layout.numbers.values())[column])
+        reader.note(f"Left out {counted(count, 'blank forecast cell')}, the first at {location}.")
 
 
 def _without_repeats(
-    reader: Reader, entries: Entries, named: Named, made_at: Ints | None
-) -> Entries:
+    reader: Reader, entries: FlatValues, named: Named, made_at: Ints | None
+) -> FlatValues:
     """Count equal rows of a forecast once. Of differing ones with times, the later stands."""
     if (opens_run(entries.forecast)[1:] | (entries.item[1:] > entries.item[:-1])).all():
         return entries
@@ -154,14 +161,14 @@ def _without_repeats(
         entry = conflicts[index]
         here, there = int(row[entry]), int(row[first[slot[entry]]])
         return Problem(
-            reader.places.cell(here, columns[entries.cell[entry] % len(columns)]),
-            f"conflicts with {reader.places.row(there)}, which has the same entrant, the same "
+            reader.locations.cell(here, columns[entries.cell[entry] % len(columns)]),
+            f"conflicts with {reader.locations.row(there)}, which has the same entrant, the same "
             f"event ({quoted(named.events[named.codes[here]].id)}) and the same "
             f"{reader.text(here, reader.layout.item or 0)}; add a column to event= if they are "
             "different events, or give made_at= if one revises the other",
         )
 
-    reader.faults.report(range(len(conflicts)), describe)
+    reader.problems.report(range(len(conflicts)), describe)
     if replaced := int(np.count_nonzero(differs & timed)):
         reader.note(
             f"At equal times the later line stands, as it did for {counted(replaced, 'row')}."
@@ -172,7 +179,7 @@ def _without_repeats(
     return entries[~np.isin(entries.forecast, entries.forecast[slot[conflicts]])]
 
 
-def _pack(form: Form, entries: Entries, width: Ints, levels: Floats) -> Forecasts:
+def _pack(form: Form, entries: FlatValues, width: Ints, levels: Floats) -> Forecasts:
     if form not in (Form.QUANTILES, Form.PROBABILITIES):
         return Forecasts.packed(form, width, np.require(entries.value, requirements="W"))
     items = levels[entries.item] if form == Form.QUANTILES else entries.item

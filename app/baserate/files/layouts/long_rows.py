@@ -6,13 +6,13 @@ import polars as pl
 from baserate.files.cells.factors import number_keys, number_tuples
 from baserate.files.cells.reader import Reader
 from baserate.files.layouts.events import Named
-from baserate.files.layouts.values import Cells
-from baserate.model.fields import id_fault
+from baserate.files.layouts.values import ForecastValues
+from baserate.model.fields import id_problem
 from baserate.model.times import UNTIMED
 from baserate.scoring.arrays import Bools, Ints
 
 
-def forecast_keys(cells: Cells, named: Named, made_at: Ints | None) -> list[Ints]:
+def forecast_keys(cells: ForecastValues, named: Named, made_at: Ints | None) -> list[Ints]:
     """Return each cell's entrant, event and time, if any, as small numbers."""
     keys = [cells.entrant, named.codes[:, None]]
     if made_at is not None:
@@ -20,8 +20,8 @@ def forecast_keys(cells: Cells, named: Named, made_at: Ints | None) -> list[Ints
     return [np.broadcast_to(key, cells.values.shape).ravel() for key in keys]
 
 
-def spoilt_cells(
-    reader: Reader, cells: Cells, named: Named, made_at: Ints | None, forecast: Ints
+def damaged_cells(
+    reader: Reader, cells: ForecastValues, named: Named, made_at: Ints | None, forecast: Ints
 ) -> Bools:
     """Mark the cells of every forecast that has, or may have, a bad row.
 
@@ -30,32 +30,32 @@ def spoilt_cells(
     """
     shape = cells.values.shape
     bad = np.repeat(~reader.good, shape[1])
-    spoilt = np.isin(forecast, forecast[bad])
+    damaged = np.isin(forecast, forecast[bad])
     keys, item = forecast_keys(cells, named, made_at), np.broadcast_to(cells.item, shape).ravel()
     unread = _unread(reader, cells, named, made_at, keys)
-    stray = np.flatnonzero(unread.any(axis=1) & _written(reader).ravel())
+    unplaced = np.flatnonzero(unread.any(axis=1) & _written(reader).ravel())
     sound = ~bad & ~np.isnan(cells.values).ravel()
-    for lost in np.unique(unread[stray], axis=0):
+    for lost in np.unique(unread[unplaced], axis=0):
         read = [key for key, is_lost in zip(keys, lost, strict=True) if not is_lost]
         group = number_tuples(np.zeros_like(item), *read)[0]
         slot, first = number_tuples(group, item)
-        sought = np.unique(slot[stray[(unread[stray] == lost).all(axis=1)]])
+        sought = np.unique(slot[unplaced[(unread[unplaced] == lost).all(axis=1)]])
         found = np.flatnonzero(sound & np.isin(slot, sought))
         found = found[number_tuples(forecast[found], item[found])[1]]
         has = np.bincount(forecast[found], minlength=len(forecast))
         needs = np.bincount(group[first[sought]], minlength=len(group))
-        spoilt |= has[forecast] < needs[group]
-    return spoilt
+        damaged |= has[forecast] < needs[group]
+    return damaged
 
 
 def _unread(
-    reader: Reader, cells: Cells, named: Named, made_at: Ints | None, keys: list[Ints]
+    reader: Reader, cells: ForecastValues, named: Named, made_at: Ints | None, keys: list[Ints]
 ) -> Bools:
     """Say, for each cell and each of its keys, whether that cannot be trusted."""
     width = cells.values.shape[1]
     unread = [
-        np.array([bool(id_fault(name)) for name in cells.entrants])[keys[0]],
-        np.array([bool(id_fault(event.id.strip("|"))) for event in named.events])[keys[1]],
+        np.array([bool(id_problem(name)) for name in cells.entrants])[keys[0]],
+        np.array([bool(id_problem(event.id.strip("|"))) for event in named.events])[keys[1]],
         *([] if made_at is None else [np.repeat(made_at == UNTIMED, width)]),
     ]
     # The fields of a ragged line may have shifted, so only what a good row also has is believed.

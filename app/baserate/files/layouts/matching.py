@@ -29,13 +29,13 @@ def match_events(reader: Reader, keys: Keys, known: Mapping[str, Event]) -> list
     if not any(targets):
         raise Invalid.at(
             "match",
-            f"no row agrees with any event's tags: {reader.places.row(0)} has "
+            f"no row agrees with any event's tags: {reader.locations.row(0)} has "
             f"{shown(keys.parts[0])}, and an event has {shown(next(iter(tagged)))}",
         )
     if unmatched := [key for key, events in enumerate(targets) if not events]:
         reader.note(
             f"Left out {counted(len(unmatched), 'outcome')} that no event's tags agree with, the "
-            f"first at {reader.places.row(int(keys.first[unmatched[0]]))} "
+            f"first at {reader.locations.row(int(keys.first[unmatched[0]]))} "
             f"({shown(keys.parts[unmatched[0]])})."
         )
     given = set(keys.parts)

@@ -7,11 +7,11 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
-from baserate.files.cells.factors import Coded, number_tuples
+from baserate.files.cells.factors import Factor, number_tuples
 from baserate.files.cells.numbers import Numbers, not_a_number
 from baserate.files.cells.reader import Reader, one_of
 from baserate.files.layouts.events import reject_keys
-from baserate.model.events import Event, Outcome, Ruling
+from baserate.model.events import Event, Outcome, PendingResolution
 from baserate.model.import_options import TRUTH
 from baserate.model.times import UNTIMED
 from baserate.model.wording import listed, quoted
@@ -20,7 +20,7 @@ from baserate.scoring.validity import LARGEST
 
 DISPUTED = -2
 
-Verdict = tuple[Literal["resolve", "annul"], Outcome | None]
+StatedOutcome = tuple[Literal["resolve", "annul"], Outcome | None]
 
 
 class Unreadable(ValueError):
@@ -35,7 +35,7 @@ class Outcomes:
     for a binary event.
     """
 
-    cells: Coded
+    cells: Factor
     columns: list[int]
     blank: list[bool]
     annuls: list[bool]
@@ -54,7 +54,7 @@ def read_outcomes(reader: Reader) -> Outcomes | None:
     return None if column is None else _classified(reader, column)
 
 
-def marked_categories(outcomes: Outcomes, categories: Coded) -> Outcomes:
+def marked_categories(outcomes: Outcomes, categories: Factor) -> Outcomes:
     """Read the outcomes of a long layout that has 1 in the row of the category that occurred."""
     size = len(categories.texts)
     occurred = np.array([truth is True for truth in outcomes.truth])[outcomes.cells.codes]
@@ -63,21 +63,21 @@ def marked_categories(outcomes: Outcomes, categories: Coded) -> Outcomes:
     return _of_categories(codes, categories.texts.to_list(), outcomes.columns)
 
 
-def rulings_of(
+def resolutions_of(
     reader: Reader,
     outcomes: Outcomes,
     keys: Ints,
     targets: Sequence[Sequence[Event]],
     numbers: Numbers,
     resolved_at: Ints | None,
-) -> list[Ruling]:
+) -> list[PendingResolution]:
     """Rule on the events `targets[keys[i]]` by row i. Rows that share a key must agree."""
     texts = outcomes.cells.texts.to_list()
     values = [float("nan")] * len(texts)
     if any(event.kind == "numeric" for events in targets for event in events):
         values = numbers.parse(outcomes.cells.texts, outcomes.columns[0])[0].tolist()
 
-    def verdict(event: Event, text: int) -> Verdict | None:
+    def stated_outcome(event: Event, text: int) -> StatedOutcome | None:
         if outcomes.annuls[text]:
             return "annul", None
         if outcomes.blank[text] and texts[text] not in event.categories:
@@ -85,18 +85,18 @@ def rulings_of(
         return "resolve", _outcome(event, texts[text], values[text], outcomes.truth[text])
 
     pairs, first = number_tuples(keys, outcomes.cells.codes)
-    distinct: dict[tuple[Verdict | None, ...], int] = {}
-    said, faults = np.full(len(first), -1, dtype=np.int32), {}
+    distinct: dict[tuple[StatedOutcome | None, ...], int] = {}
+    said, problems = np.full(len(first), -1, dtype=np.int32), {}
     pair_keys, pair_texts = keys[first].tolist(), outcomes.cells.codes[first].tolist()
     for pair, (key, text) in enumerate(zip(pair_keys, pair_texts, strict=True)):
         try:
-            verdicts = tuple(verdict(event, text) for event in targets[key])
-        except Unreadable as fault:
-            faults[pair] = str(fault)
+            stated_outcomes = tuple(stated_outcome(event, text) for event in targets[key])
+        except Unreadable as cause:
+            problems[pair] = str(cause)
         else:
-            if any(verdicts):
-                said[pair] = distinct.setdefault(verdicts, len(distinct))
-    reject_keys(reader, pairs, faults, outcomes.columns)
+            if any(stated_outcomes):
+                said[pair] = distinct.setdefault(stated_outcomes, len(distinct))
+    reject_keys(reader, pairs, problems, outcomes.columns)
 
     said = said[pairs]
     rows = _undisputed(reader, keys, targets, said, said >= 0, outcomes.columns)
@@ -108,14 +108,19 @@ def rulings_of(
         times = [int(resolved_at[row]) if row >= 0 else None for row in timed]
         rows[timed == DISPUTED] = DISPUTED
 
-    rulings = []
+    resolutions = []
     for events, row, time in zip(targets, rows.tolist(), times, strict=True):
         for event in events if row >= 0 else []:
-            if found := verdict(event, outcomes.cells.codes[row]):
+            if found := stated_outcome(event, outcomes.cells.codes[row]):
                 action, outcome = found
-                place, reason = reader.places.cell(row, *outcomes.columns), reader.options.reason
-                rulings.append(Ruling(event.id, action, place, outcome, time, reason))
-    return rulings
+                location, reason = (
+                    reader.locations.cell(row, *outcomes.columns),
+                    reader.options.reason,
+                )
+                resolutions.append(
+                    PendingResolution(event.id, action, location, outcome, time, reason)
+                )
+    return resolutions
 
 
 def _undisputed(
@@ -135,7 +140,7 @@ def _undisputed(
             f"{reader.text(at, columns[0])} " if len(columns) == 1 else "" for at in (row, other)
         )
         return (
-            f"{here}conflicts with {there}{'in ' if there else ''}{reader.places.row(other)}, "
+            f"{here}conflicts with {there}{'in ' if there else ''}{reader.locations.row(other)}, "
             f"which is about the same event, {quoted(targets[keys[row]][0].id)}"
         )
 
@@ -170,7 +175,7 @@ def _outcome(event: Event, text: str, value: float, truth: bool | None) -> Outco
 
 
 def _classified(reader: Reader, column: int) -> Outcomes:
-    cells = reader.coded(column)
+    cells = reader.factor(column)
     words = cells.texts.str.to_lowercase().str.replace(r"^([01])(?:[.,]0*)?(?:e[+-]?0+)?$", "$1")
     return Outcomes(
         cells,
@@ -211,7 +216,7 @@ def _of_categories(codes: Ints, categories: list[str], columns: list[int]) -> Ou
     """Make outcomes of positions in `categories`, after which come a blank and an annulment."""
     no = [False] * len(categories)
     return Outcomes(
-        Coded(codes, pl.Series([*categories, "", ""])),
+        Factor(codes, pl.Series([*categories, "", ""])),
         columns,
         blank=[*no, True, False],
         annuls=[*no, False, True],

@@ -8,17 +8,17 @@ from baserate.errors import Invalid
 from baserate.files.cells.factors import as_read, number_tuples
 from baserate.files.cells.reader import Reader
 from baserate.files.layouts.events import Named, reject_keys
-from baserate.files.layouts.values import Cells
+from baserate.files.layouts.values import ForecastValues
 from baserate.model.batch import Batch
 from baserate.model.events import Event
-from baserate.model.fields import id_fault
+from baserate.model.fields import id_problem
 from baserate.model.limits import LIMITS, past
 from baserate.model.wording import counted, quoted
 from baserate.scoring.arrays import opens_run
 
 
 def set_categories(
-    reader: Reader, named: Named, cells: Cells | None, known: Mapping[str, Event]
+    reader: Reader, named: Named, cells: ForecastValues | None, known: Mapping[str, Event]
 ) -> None:
     """Take the categories from `categories=`, else from the columns, else from an event's rows."""
     layout, events = reader.layout, named.events
@@ -40,32 +40,32 @@ def set_categories(
     found = {key: dict.fromkeys(shared) for key in new}
     if new and cells is not None and cells.labels and layout.item is not None:
         category = cells.item[:, 0]
-        usable = np.array([not id_fault(label) for label in cells.labels])
+        usable = np.array([not id_problem(label) for label in cells.labels])
         # "NA" beside a blank probability is a blank row, not a category.
-        blank = reader.blank(reader.coded(layout.item).texts)[category]
+        blank = reader.blank(reader.factor(layout.item).texts)[category]
         rows = np.flatnonzero(usable[category] & ~(blank & np.isnan(cells.values).all(axis=1)))
         rows = rows[number_tuples(named.codes[rows], category[rows])[1]]
         for key, label in zip(named.codes[rows].tolist(), category[rows].tolist(), strict=True):
             if key in found:
                 found[key][cells.labels[label]] = None
-    faults = {}
+    problems = {}
     for key, event in new.items():
         event.categories = tuple(found[key])
         if len(event.categories) > LIMITS.categories:
-            faults[key] = f"{quoted(event.id)} is {past('categories', 'categories')}"
+            problems[key] = f"{quoted(event.id)} is {past('categories', 'categories')}"
         elif len(event.categories) < 2:
-            faults[key] = (
+            problems[key] = (
                 f"there is no event {quoted(event.id)} yet, and a new one needs two categories or "
                 "more: an import takes them from categories="
             )
-    reject_keys(reader, named.codes, faults, list(layout["event"].values()))
+    reject_keys(reader, named.codes, problems, list(layout["event"].values()))
 
 
 def _given(text: str) -> tuple[str, ...]:
     categories = tuple(map(as_read, text.split(",")))
     for name in categories:
-        if fault := id_fault(name):
-            raise Invalid.at("categories", f"{quoted(name)} {fault}")
+        if cause := id_problem(name):
+            raise Invalid.at("categories", f"{quoted(name)} {cause}")
     if len(categories) > LIMITS.categories:
         raise Invalid.at("categories", past("categories", "categories"))
     if len(categories) < 2 or len(set(categories)) < len(categories):

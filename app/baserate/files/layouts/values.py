@@ -16,7 +16,7 @@ SHARES = (Form.PROBABILITY, Form.PROBABILITIES)
 
 
 @dataclass(frozen=True)
-class Cells:
+class ForecastValues:
     """`values` has a row for each of the table's and a column for each of `layout.numbers`.
 
     A blank is NaN. `entrant` and `item` have a row or a column, as the layout has it, and so
@@ -31,7 +31,7 @@ class Cells:
     levels: Floats
 
 
-def read_cells(reader: Reader, form: Form, numbers: Numbers) -> Cells:
+def read_values(reader: Reader, form: Form, numbers: Numbers) -> ForecastValues:
     layout = reader.layout
     share = form in SHARES
     percent = share and reader.options.percent
@@ -56,7 +56,7 @@ def read_cells(reader: Reader, form: Form, numbers: Numbers) -> Cells:
         items = reader.ids(layout.item, among=filled, required=True)
         item = items.codes[:, None]
         labels = items.texts.to_list() if form == Form.PROBABILITIES else []
-    return Cells(values, entrant, entrants, item, labels, levels)
+    return ForecastValues(values, entrant, entrants, item, labels, levels)
 
 
 def _entrants(reader: Reader, filled: Bools) -> tuple[Ints, list[str]]:
@@ -70,7 +70,7 @@ def _entrants(reader: Reader, filled: Bools) -> tuple[Ints, list[str]]:
         cells = reader.ids(column, among=filled, required=True)
         return cells.codes[:, None], cells.texts.to_list()
     if own is not None and column is not None:
-        named = reader.coded(column)
+        named = reader.factor(column)
         rows = named.rows_where((~named.texts.is_in(["", own])).to_numpy())
         reader.reject(rows[filled[rows]], [column], lambda row: _somebody_else(named[row], own))
     return np.zeros((1, 1), dtype=np.int32), [own or ""]
@@ -97,7 +97,7 @@ def _column_levels(texts: list[str]) -> Floats:
 def _row_levels(
     reader: Reader, column: int, numbers: Numbers, filled: Bools
 ) -> tuple[Ints, Floats]:
-    cells = reader.coded(column)
+    cells = reader.factor(column)
     levels, blank = numbers.parse(cells.texts, column, share=True)
 
     def why(row: int) -> str:

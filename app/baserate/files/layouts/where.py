@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from baserate.errors import Invalid
-from baserate.files.cells.factors import as_read, code
+from baserate.files.cells.factors import as_read, factorize
 from baserate.files.columns import Header
 from baserate.files.table import Table
 from baserate.model.wording import listed, quoted
@@ -29,7 +29,7 @@ def chosen_rows(table: Table, header: Header, where: Sequence[str]) -> Ints:
         wanted.setdefault(header.find(name, "where"), []).append(as_read(value))
     keep = np.ones(table.height, dtype=bool)
     for column, values in wanted.items():
-        cells = code(table.column(column))
+        cells = factorize(table.column(column))
         found = cells.texts.is_in(values) | cells.texts.str.replace(_WHOLE, "$1").is_in(values)
         if not found.any():
             raise Invalid.at(

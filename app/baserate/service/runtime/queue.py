@@ -17,7 +17,7 @@ class Queue:
         self._admitted = threading.BoundedSemaphore(running + waiting)
 
     @contextmanager
-    def turn(self) -> Iterator[None]:
+    def slot(self) -> Iterator[None]:
         busy = Unavailable("The service is busy with other computations. Try again shortly.")
         if not self._admitted.acquire(blocking=False):
             raise busy

@@ -33,15 +33,15 @@ class View:
     def season(self, scope: Scope) -> Season:
         return Season.of(self.snapshot, scope, self.secret)
 
-    def kept(self, key: Hashable, compute: Callable[[], T], size: Callable[[T], int]) -> T:
+    def cached(self, key: Hashable, compute: Callable[[], T], size: Callable[[T], int]) -> T:
         """Compute once for this revision and `key`, and keep the result while there is room."""
         # Secrets lapse with time, and with no new revision.
         key = (self.snapshot.tournament.nonce, self.access.organises, len(self.secret), key)
         return self.service.results.fetch(key, compute, size)
 
     def queued(self, compute: Callable[[], T]) -> T:
-        """Run a heavy computation in its turn. It must not itself wait for a `kept` one."""
-        with self.service.queue.turn():
+        """Run a heavy computation in its turn. It must not itself wait for a `cached` one."""
+        with self.service.queue.slot():
             return compute()
 
 
@@ -58,7 +58,7 @@ def view(service: Service, caller: Caller, tournament: str) -> View:
 
 def _refresh(service: Service, access: Access) -> Snapshot:
     key = access.tournament.key
-    with service.queue.turn():
+    with service.queue.slot():
         old: Snapshot | None = service.snapshots.get(key)
         with service.database.read() as connection:
             tournament = tournaments.get(connection, key)

@@ -9,7 +9,7 @@ from typing import Any, TypeVar, cast
 
 from pydantic_core import to_json
 
-from baserate.errors import Faults, Invalid
+from baserate.errors import Invalid, ProblemList
 from baserate.model.replies import Receipt
 from baserate.model.times import to_datetime
 from baserate.model.tournament import Tournament
@@ -49,12 +49,12 @@ class Write:
         self.advance()
         self.tournament = tournaments.change(self.connection, self.tournament, **changes)
 
-    def receipt(self, created: int, unchanged: int, faults: Faults) -> Receipt:
+    def receipt(self, created: int, unchanged: int, problems: ProblemList) -> Receipt:
         return {
             "created": created,
             "unchanged": unchanged,
             "received_at": to_datetime(self.now),
-            "skipped": faults.listed,
+            "skipped": problems.listed,
         }
 
 

@@ -14,7 +14,7 @@ from baserate.web.visits import Visit
 router = page_router()
 
 
-class ComparisonQuery(BoardParameters):
+class ComparisonPageQuery(BoardParameters):
     """An entrant that is not given is the best of the others."""
 
     a: Id | None = None
@@ -23,7 +23,7 @@ class ComparisonQuery(BoardParameters):
 
 @router.get("/head-to-head")
 def show_comparison(visit: Visit, tournament: str) -> Response:
-    view, query = visit.view(tournament), visit.query(ComparisonQuery)
+    view, query = visit.view(tournament), visit.query(ComparisonPageQuery)
     board, context = board_context(view, query)
     if not board.events:
         return visit.render("comparison.html", **context)

@@ -3,7 +3,7 @@
 from fastapi import Response
 
 from baserate.api.problems import status_of
-from baserate.errors import Conflict, Faults, Invalid
+from baserate.errors import Conflict, Invalid, ProblemList
 from baserate.model.events import Outcome
 from baserate.model.fields import Id
 from baserate.model.replies import EventReply
@@ -46,15 +46,15 @@ def show_desk(visit: Visit, tournament: str) -> Response:
 
 
 @router.post("/desk")
-def rule_on_event(visit: Visit, tournament: str) -> Response:
+def resolve_event(visit: Visit, tournament: str) -> Response:
     asking = visit.service, visit.caller, tournament
     visit.access = enter(*asking, "organiser")
     named = queries.checked(DeskQuery, {"done": visit.field("event")})
     event = events.read(*asking, named.done or "")
     try:
-        resolutions.resolve(*asking, Posted([_resolution(visit, event)], [""], Faults()))
+        resolutions.resolve(*asking, Posted([_resolution(visit, event)], [""], ProblemList()))
     except (Invalid, Conflict) as refusal:
-        return visit.render("ruling.html", status_of(refusal), event=event, refusal=refusal)
+        return visit.render("resolution.html", status_of(refusal), event=event, refusal=refusal)
     return redirect(visit.link("desk", done=event["id"]))
 
 

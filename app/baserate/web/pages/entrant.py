@@ -14,7 +14,7 @@ from baserate.web.visits import Visit
 router = page_router()
 
 
-class EntrantQuery(BoardParameters):
+class EntrantPageQuery(BoardParameters):
     """`cost` is what acting costs, where the loss that it avoids is 100."""
 
     entrant: Id
@@ -23,7 +23,7 @@ class EntrantQuery(BoardParameters):
 
 @router.get("/entrant")
 def show_entrant(visit: Visit, tournament: str) -> Response:
-    view, query = visit.view(tournament), visit.query(EntrantQuery)
+    view, query = visit.view(tournament), visit.query(EntrantPageQuery)
     entrant, scope = query.entrant, queries.part(Scope, query)
     name = name_of(view, entrant)
     board, context = board_context(view, query)

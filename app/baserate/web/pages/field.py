@@ -31,8 +31,10 @@ def show_field(visit: Visit, tournament: str) -> Response:
         return found.rules, {row.entrant: row.ranks for row in found.rows if row.entrant in shown}
 
     asked, leaders = parameters.model_dump_json(), list(field.leaders(board))
-    rules, ranks = view.kept(("rule ranks", asked), ranks_by_rule, lambda _: ROW_BYTES * len(rows))
-    (rank_lines,) = view.kept(
+    rules, ranks = view.cached(
+        ("rule ranks", asked), ranks_by_rule, lambda _: ROW_BYTES * len(rows)
+    )
+    (rank_lines,) = view.cached(
         ("rank lines", asked),
         lambda: [field.rank_lines(board, boards.history_of(view, parameters, MOMENTS, leaders))],
         lambda _: ROW_BYTES * MOMENTS * MOST_LINES,

@@ -23,13 +23,13 @@ from baserate.web.visits import Visit, stamp
 router = page_router()
 
 
-class BoardQuery(queries.Searched, BoardParameters):
+class BoardPageQuery(queries.Searched, BoardParameters):
     pass
 
 
 @router.get("")
 def show_leaderboard(visit: Visit, tournament: str) -> Response:
-    view, query = visit.view(tournament), visit.query(BoardQuery)
+    view, query = visit.view(tournament), visit.query(BoardPageQuery)
     board, context = board_context(view, query)
     found = board.rows
     if query.find:
@@ -58,7 +58,7 @@ def download_leaderboard(visit: Visit, tournament: str) -> Response:
     view, parameters = visit.view(tournament), visit.query(BoardParameters)
     rows = boards.leaderboard(view, parameters).rows
     key = ("board as CSV", parameters.model_dump_json())
-    text = view.kept(key, lambda: as_csv(rows, list(rows[0]) if rows else []), len)
+    text = view.cached(key, lambda: as_csv(rows, list(rows[0]) if rows else []), len)
     name = f"{view.snapshot.tournament.id}-leaderboard.csv"
     return Response(
         text,
