@@ -12,7 +12,7 @@ import properscoring
 import scoringrules
 
 from baserate.scoring.arrays import Floats
-from baserate.scoring.forms import Forecasts, Form, Shape
+from baserate.scoring.forecasts import Forecasts, Form, Shape
 from baserate.scoring.pairs import Pairs
 from baserate.scoring.rules import RULES, Options
 from benchmarks.harness import Result, main, timed

@@ -1,7 +1,10 @@
-"""baserate: proper scores, decompositions and leaderboards for forecasts."""
+"""Proper scores, decompositions and leaderboards for forecasts.
 
-import os
+`score`, `diagnose`, `compare` and `recalibrate` work on a frame or a file, `rules` scores plain
+arrays, and `Client` calls a running service.
+"""
 
-# BLAS threads fight the server's own threads and workers for the cores, which makes a small
-# product fifty times slower. This must be set before NumPy is first imported.
-os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+import lazy_loader
+
+# `__init__.pyi` lists the names. Each is imported when it is first used.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -15,19 +15,18 @@ from tempfile import TemporaryDirectory
 from types import FrameType
 
 import uvicorn
-from anyio import to_thread
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 from uvicorn.config import STARTUP_FAILURE
 from uvicorn.supervisors import Multiprocess
 
-from baserate.api import boards, forecasts, logs, operations
-from baserate.api.lanes import THREADS, new_lanes
+from baserate.api import logs
 from baserate.api.metrics import SHARED_FOLDER
 from baserate.api.middleware import add_middleware
+from baserate.api.openapi import complete_openapi
 from baserate.api.problems import handle_errors
 from baserate.api.routers import ROUTERS
-from baserate.api.schema import complete_openapi
+from baserate.api.routes import boards, forecasts, operations
 from baserate.demo.tournament import DEMO, ensure_demo
 from baserate.errors import Conflict, Unavailable
 from baserate.service.runtime.context import Service, migrate_database, open_service
@@ -54,7 +53,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        to_thread.current_default_thread_limiter().total_tokens = THREADS
+
         gc.freeze()  # Or each full collection would stall requests to walk the imported modules.
         if settings.drain_seconds:
             _note_stopping(app)
@@ -70,7 +69,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         lifespan=lifespan,
         generate_unique_id_function=lambda route: route.name,
     )
-    app.state.service, app.state.lanes = service, new_lanes()
+    app.state.service = service
     # Routers are tried in turn, so the busiest come first. `/docs` follows `openapi_tags`.
     busiest = [forecasts.router, boards.router]
     for router in busiest + [each for each in ROUTERS if each not in busiest]:

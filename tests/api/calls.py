@@ -49,7 +49,7 @@ def refusal(response, status):
     assert response.status_code == status, response.text
     assert response.headers["content-type"] == "application/problem+json"
     body = response.json()
-    assert body.keys() == {"type", "title", "status", "detail", "errors"}
+    assert body.keys() == {"type", "title", "status", "detail", "errors", "code", "count"}
     assert body["status"] == status
     first = body["errors"][0] if body["errors"] else {"location": None, "message": body["detail"]}
     return first["location"], first["message"]

@@ -116,7 +116,7 @@ def test_an_early_resolution_cannot_be_restored_under_last(demo_server):
     ("cells", "column", "cause"),
     [
         ({"event": "none"}, "event", "no event"),
-        ({"entrant": "crowd"}, "entrant", "no entrant"),
+        ({"entrant": "crowd"}, "entrant", "built-in"),
         ({"entrant": None}, "entrant", "null"),
         ({"form": "incomplete"}, "form", "unknown form"),
         ({"form": "point"}, "values", "this one is binary"),

@@ -160,7 +160,8 @@ def test_mixed_boards(tournament):
     assert rows(tournament, rule="log")["x"]["score"] == approx(-math.log(0.48) / 2)
     assert get(tournament, "/leaderboard", kind="numeric")["rule"] == "absolute_error"
     assert (
-        "2 events of another kind: see kind=numeric" in get(tournament, "/leaderboard")["notes"][-1]
+        "2 events of another kind: choose the kind numeric"
+        in get(tournament, "/leaderboard")["notes"][-1]
     )
     overall = get(tournament, "/leaderboard", rule="overall")
     assert overall["events"] == 3 and "scale" in overall["notes"][0]

@@ -160,7 +160,7 @@ def test_a_refusal_is_in_plain_words(server, tournament, path, body, ending):
 def test_an_import_points_out_a_misspelt_column(tournament):
     file = "entrant,event,probability,Weigth,team,outcome\na,e,0.5,2,x,1"
     (note,) = tournament.post("/imports", content=file).json()["notes"]
-    assert '"Weigth"' in note and "weight=" in note
+    assert '"Weigth"' in note and "as the weight" in note
 
 
 def test_events_are_listed_by_kind_and_tag_a_page_at_a_time(tournament):

@@ -54,7 +54,7 @@ def test_a_terminal_gets_a_bar_and_a_table_that_fits(saved):
     assert table[1].split()[:3] == ["1", "ann", "0.1000"]
     assert table[3].split()[:3] == ["3", "[bold]:smile:", "0.5300"]
     assert max(map(len, table)) <= 50
-    assert "Reading [red]a" in drawn and "a\x1b[31m" not in drawn
+    assert "Scoring [red]a" in drawn and "a\x1b[31m" not in drawn
 
 
 def test_skipped_rows_are_told_apart_from_the_result(saved):
@@ -116,6 +116,7 @@ def test_score_reads_standard_input_and_loads_no_server():
 def test_a_call_to_a_service_starts_without_the_large_libraries(command):
     check = (
         f"import sys; from baserate.cli.main import command_line; command_line([{command!r}]);"
+        "from baserate import Client;"
         "print({'polars', 'scipy', 'fastapi', 'sqlalchemy'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", check], cwd=ROOT) == b"set()\n"

@@ -109,8 +109,8 @@ def answering(*replies):
     ("replies", "words"),
     [
         ([(200, b"<html>")], "does not answer as baserate"),
-        ([(502, b"<html>")], "502 Bad Gateway"),
-        ([None], "lost the connection"),
+        ([(502, b"<html>")] * 4, "502 Bad Gateway"),
+        ([None] * 4, "lost the connection"),
         ([(503, b""), (429, b""), (404, b'{"detail": "a\\u001bb", "errors": []}')], "a\\x1bb"),
     ],
 )

@@ -4,9 +4,9 @@ import subprocess
 
 import pytest
 
-from baserate.api.boards import BoardQuery
+from baserate.api.roles import TOURNAMENT
 from baserate.api.routers import ROUTERS
-from baserate.api.routing import TOURNAMENT
+from baserate.api.routes.boards import BoardQuery
 from baserate.evaluation.ranking.methods import RANKINGS
 from baserate.model.requests import NewEvent
 from baserate.model.results.board import Row

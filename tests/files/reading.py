@@ -8,7 +8,7 @@ import xlsxwriter
 from baserate.errors import Invalid
 from baserate.files.upload import read_upload
 from baserate.model.import_options import ImportOptions
-from baserate.scoring.forms import Form
+from baserate.scoring.forecasts import Form
 
 
 def read(data, known=(), **options):

@@ -14,7 +14,7 @@ from baserate.errors import Invalid
 from baserate.model.output import as_json
 from baserate.model.parameters import BoardParameters
 from baserate.service import boards
-from baserate.service.runtime.access import Caller
+from baserate.service.runtime.access import Caller, enter
 from baserate.service.runtime.context import open_service
 from baserate.service.runtime.snapshots import view
 from baserate.settings import Settings
@@ -105,7 +105,9 @@ def cold_board(server, tournament, query):
     service = open_service(Settings(database_url=server.database_url, admin_token=ADMIN_TOKEN))
     try:
         parameters = BoardParameters.model_validate(on_the_wire(query))
-        board = boards.leaderboard(view(service, Caller(ADMIN_TOKEN), tournament), parameters)
+        board = boards.leaderboard(
+            view(service, enter(service, Caller(ADMIN_TOKEN), tournament)), parameters
+        )
         return comparable(json.loads(as_json(board)))
     except Invalid as refusal:
         return REFUSED | {"refused": refusal.problems[0].location}

@@ -63,7 +63,9 @@ def upload(server, file):
 
 def report(server, path, entrants=2, **parameters):
     admin = server.tournament()
-    admin.post("/imports", content=season(entrants, 200 // entrants)).raise_for_status()
+    file = pl.read_csv(season(entrants, 200 // entrants))
+    file = file.with_columns(closes_at=pl.col("event").rank("dense").cast(pl.Date))
+    admin.post("/imports", content=file.write_csv()).raise_for_status()
     return admin.get(path, params=parameters)
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from baserate.scoring.forms import Forecasts
+from baserate.scoring.forecasts import Forecasts
 from baserate.scoring.pairs import Pairs
 from baserate.scoring.rules import RULES, Options
 

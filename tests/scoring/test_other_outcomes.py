@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from baserate.scoring.forms import Form, Shape
+from baserate.scoring.forecasts import Form, Shape
 from baserate.scoring.other_outcomes import OTHER_SCORES
 from baserate.scoring.pairs import Block
 from baserate.scoring.rules import RULES, Options

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from baserate.scoring.distributions import FAMILIES
-from baserate.scoring.forms import Form, Shape
+from baserate.scoring.forecasts import Form, Shape
 from baserate.scoring.rules import RULES, Options
 
 SHAPES = {

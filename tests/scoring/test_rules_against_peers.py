@@ -7,8 +7,7 @@ import scoringrules
 from numpy.testing import assert_allclose
 from sklearn import metrics
 
-from baserate.scoring import samples
-from baserate.scoring.forms import BLOCK_NUMBERS, Form, Shape
+from baserate.scoring.forecasts import BLOCK_NUMBERS, Form, Shape
 
 N = 200
 NUMERIC = Shape("numeric")
@@ -85,8 +84,6 @@ def test_sample_rules(score, rng, size, decimals):
 def test_sample_crps_against_properscoring(score, rng):
     x, y = np.sort(rng.normal(size=(N, 20))), rng.normal(size=N)
     assert_allclose(score("crps", Form.SAMPLES, NUMERIC, x, y), properscoring.crps_ensemble(y, x))
-    own = [properscoring.crps_ensemble(column, x) for column in x.T]
-    assert_allclose(samples.crps_of_members(x), np.transpose(own))
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from baserate.model.history import History
-from baserate.scoring.forms import Forecasts, Form
+from baserate.scoring.forecasts import Forecasts, Form
 from baserate.store import records
 
 FORECASTS = [

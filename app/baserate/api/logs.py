@@ -6,13 +6,9 @@ stays out of it wherever a caller puts one.
 
 import json
 import logging
-import sys
-from contextlib import suppress
 from contextvars import ContextVar
 from datetime import UTC, datetime
 from typing import Any
-
-from pydantic_core import to_json
 
 log = logging.getLogger("baserate")
 request_id: ContextVar[str | None] = ContextVar("request_id", default=None)
@@ -27,7 +23,8 @@ class JsonLines(logging.Formatter):
             "request_id": request_id.get(),
             "exception": record.exc_info and self.formatException(record.exc_info),
         }
-        return json.dumps({name: value for name, value in line.items() if value})
+        said = {name: value for name, value in line.items() if value}
+        return json.dumps(said | getattr(record, "fields", {}), separators=(",", ":"))
 
 
 def configuration(level: str) -> dict[str, Any]:
@@ -40,11 +37,3 @@ def configuration(level: str) -> dict[str, Any]:
         "root": {"handlers": ["stderr"], "level": "ERROR" if level == "error" else "WARNING"},
         "loggers": {log.name: {"level": level.upper()}},
     }
-
-
-def log_request(fields: dict[str, object]) -> None:
-    """Write a request's line. Going through `logging` would cost five times as much."""
-    if log.isEnabledFor(logging.INFO):
-        line = {"time": datetime.now(UTC), "level": "info", "message": "request", **fields}
-        with suppress(OSError):  # A log on a full disk must not fail the request.
-            sys.stderr.write(to_json(line).decode() + "\n")

@@ -29,18 +29,10 @@ class Metrics:
         if SHARED_FOLDER in os.environ:
             self._registry = CollectorRegistry()
             MultiProcessCollector(self._registry)  # type: ignore[no-untyped-call]
-        self._series: dict[tuple[str, str, int], tuple[Counter, Histogram]] = {}
 
     def count(self, method: str, route: str, status: int, seconds: float) -> None:
-        labels = method, route, status
-        if labels not in self._series:
-            self._series[labels] = (
-                self._requests.labels(*labels),
-                self._seconds.labels(method, route),
-            )
-        requests, durations = self._series[labels]
-        requests.inc()
-        durations.observe(seconds)
+        self._requests.labels(method, route, status).inc()
+        self._seconds.labels(method, route).observe(seconds)
 
     def text(self) -> bytes:
         return generate_latest(self._registry)

@@ -10,11 +10,11 @@ from fastapi import FastAPI, Response
 from starlette.middleware.cors import CORSMiddleware
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from baserate.api.logs import log, log_request, request_id
+from baserate.api.logs import log, request_id
 from baserate.api.metrics import Metrics
-from baserate.api.problems import problem, refusal_reply
+from baserate.api.problems import problem_reply
 from baserate.api.rate_limit import RateLimit
-from baserate.errors import Unavailable
+from baserate.errors import BaserateError, RateLimited, Unavailable
 from baserate.settings import Settings
 
 PROBES = ("/healthz", "/readyz")
@@ -79,9 +79,9 @@ class RequestMiddleware:
             if status:
                 raise  # The server then cuts the connection, so half a reply is not taken as whole.
             detail = f"The service failed on this request. Its log has the cause, under {name}."
-            await problem(500, detail)(scope, receive, send_with_headers)
+            await problem_reply(BaserateError(detail))(scope, receive, send_with_headers)
         finally:
-            self._record(scope, name, address, status, time.perf_counter() - began)
+            self._record(scope, address, status, time.perf_counter() - began)
             request_id.reset(named)
 
     async def _refusal(self, headers: dict[bytes, bytes], address: str) -> Response | None:
@@ -91,13 +91,13 @@ class RequestMiddleware:
         try:
             wait = await self._limit.wait(token, address)
         except Unavailable as refusal:
-            return refusal_reply(refusal)
+            return problem_reply(refusal)
         if not wait:
             return None
         detail = f"past the limit of {self._limit.rate:g} requests a second (BASERATE_RATE_LIMIT)"
-        return problem(429, detail, headers={"Retry-After": str(math.ceil(wait))})
+        return problem_reply(RateLimited(detail), headers={"Retry-After": str(math.ceil(wait))})
 
-    def _record(self, scope: Scope, name: str, address: str, status: int, seconds: float) -> None:
+    def _record(self, scope: Scope, address: str, status: int, seconds: float) -> None:
         method = scope["method"] if scope["method"] in METHODS else "other"
         route = getattr(scope.get("route"), "path", "other")
         self._metrics.count(method, route, status, seconds)
@@ -105,17 +105,15 @@ class RequestMiddleware:
             return
         # Only a request that succeeded is known to name a tournament there, and not a secret.
         found = scope.get("path_params", {}) if status < 300 or status == 304 else {}
-        log_request(
-            {
-                "request_id": name,
-                "method": method,
-                "route": route,
-                "tournament": found.get("tournament"),
-                "status": status,
-                "milliseconds": round(1000 * seconds, 2),
-                "client": address,
-            }
-        )
+        fields = {
+            "method": method,
+            "route": route,
+            "tournament": found.get("tournament"),
+            "status": status,
+            "milliseconds": round(1000 * seconds, 2),
+            "client": address,
+        }
+        log.info("request", extra={"fields": fields})
 
 
 def _completed(

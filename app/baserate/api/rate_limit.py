@@ -5,7 +5,7 @@ import time
 from collections import OrderedDict
 from contextlib import suppress
 
-from baserate.api.lanes import Lane
+from baserate.api.pools import Pool
 from baserate.errors import Unauthenticated
 from baserate.service.runtime.access import Caller, digest, identify, is_admin
 from baserate.service.runtime.context import Service
@@ -39,7 +39,7 @@ class RateLimit:
     def __init__(self, service: Service, rate: float) -> None:
         self.rate, self._service = rate, service
         self._tokens, self._addresses = Allowances(rate), Allowances(rate)
-        self._lookups = Lane(LOOKUPS_AT_ONCE)
+        self._lookups = Pool(LOOKUPS_AT_ONCE)
 
     async def wait(self, token: str | None, address: str) -> float:
         """Count a request and return 0, or return the seconds that its caller must wait.

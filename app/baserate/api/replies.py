@@ -1,17 +1,18 @@
 """Results as HTTP replies: JSON, CSV, pages and ETags."""
 
 import hashlib
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any, Literal, TypeVar, get_type_hints
+from collections.abc import Callable, Iterator
+from typing import Any, Literal, Protocol, TypeVar
 
 from fastapi import Request, Response
 from fastapi.responses import StreamingResponse
 from pydantic import Field
 
 from baserate.model.fields import Strict
-from baserate.model.output import Infinity, as_csv, as_json
+from baserate.model.output import Infinity, ResultTable, as_csv, as_json
 from baserate.model.replies import Page, Paging
-from baserate.service.runtime.snapshots import View
+from baserate.service.runtime.access import Access
+from baserate.service.runtime.snapshots import View, view
 
 JSON, CSV = "application/json", "text/csv; charset=utf-8"
 CSV_PAGE = 20_000
@@ -29,57 +30,62 @@ class Listing(ReplyFormat, Paging):
 L = TypeVar("L", bound=Listing)
 
 
-def reply(result: object, status: int = 200, infinity: Infinity = "text") -> Response:
-    return Response(as_json(result, infinity), status, media_type=JSON)
+class Tabular(Protocol):
+    def table(self) -> ResultTable: ...
 
 
-def table(
-    result: object, rows: Sequence[object], query: ReplyFormat, columns: Sequence[str] | type = ()
-) -> Response:
-    """Reply with `result` as JSON, or with its `rows` as CSV.
+def reply(result: Tabular, query: ReplyFormat) -> Response:
+    """Reply with a result as JSON, or with its table as CSV."""
+    return formatted(result, result.table, query)
 
-    `columns` names them, or is the rows' type; by default they are the first row's keys.
-    """
+
+def formatted(result: object, table: Callable[[], ResultTable], query: ReplyFormat) -> Response:
     if query.format == "json":
-        return reply(result, infinity=query.infinity)
-    first: Any = rows[0] if rows else {}
-    names = list(get_type_hints(columns) if isinstance(columns, type) else columns or first)
-    return Response(as_csv(rows, names, query.infinity), media_type=CSV)
+        return Response(as_json(result, query.infinity), media_type=JSON)
+    return Response(as_csv(table(), query.infinity), media_type=CSV)
+
+
+def page_reply(page: Page[Any], item: type, query: ReplyFormat) -> Response:
+    headers = {"X-Next-Cursor": page["next"]} if page["next"] else {}
+    response = formatted(page, lambda: ResultTable.of(page["items"], item), query)
+    response.headers.update(headers)
+    return response
 
 
 def listing(fetch: Callable[[L], Page[Any]], query: L, item: type) -> Response:
     """Reply with a page of a list, or with all its pages as CSV."""
     if query.format == "json" or query.page_size is not None:
-        page = fetch(query)
-        response = table(page, page["items"], query, item)
-        if page["next"]:
-            response.headers["X-Next-Cursor"] = page["next"]
-        return response
+        return page_reply(fetch(query), item, query)
     query = query.model_copy(update={"page_size": CSV_PAGE})
-    first, columns = fetch(query), list(get_type_hints(item))
 
-    def chunks() -> Iterator[str]:
-        page = first
-        yield as_csv(page["items"], columns, query.infinity)
+    def chunks(page: Page[Any]) -> Iterator[str]:
+        yield as_csv(ResultTable.of(page["items"], item), query.infinity)
         while page["next"]:
             page = fetch(query.model_copy(update={"cursor": page["next"]}))
-            yield as_csv(page["items"], columns, query.infinity, header=False)
+            yield as_csv(ResultTable.of(page["items"], item), query.infinity, header=False)
 
-    return StreamingResponse(chunks(), media_type=CSV)
+    return StreamingResponse(chunks(fetch(query)), media_type=CSV)
 
 
-def kept(request: Request, view: View, respond: Callable[[], Response]) -> Response:
+def cached(request: Request, access: Access, respond: Callable[[View], Response]) -> Response:
     """Reply as `respond` does, once for each revision and URL, with an ETag of the bytes."""
 
     def render() -> tuple[bytes, str | None, str]:
-        response = respond()
+        response = respond(current)
         body = bytes(response.body)
         return body, response.media_type, f'"{hashlib.sha256(body).hexdigest()[:32]}"'
 
+    current = view(request.app.state.service, access)
     asked = ("reply", request.scope["path"], request.scope["query_string"])
-    body, media_type, tag = view.cached(asked, render, lambda kept: len(kept[0]) + 1000)
+    body, media_type, tag = current.cached(asked, render, lambda kept: len(kept[0]) + 1000)
     headers = {"ETag": tag, "Cache-Control": "private, no-cache"}
     held = request.headers.get("if-none-match", "")
     if tag in held or held.strip() == "*":
         return Response(status_code=304, headers=headers)
     return Response(body, headers=headers, media_type=media_type)
+
+
+FILE_SCHEMA = {"type": "string", "format": "binary"}
+# Generated clients know this as a file, and do not all know application/zip.
+FILE_TYPE = "application/octet-stream"
+UNCHANGED: dict[int | str, dict[str, Any]] = {304: {"description": "If-None-Match still holds."}}

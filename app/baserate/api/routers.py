@@ -1,6 +1,6 @@
 """Every router of the API, in the order in which `/docs` shows them."""
 
-from baserate.api import (
+from baserate.api.routes import (
     boards,
     entrants,
     events,

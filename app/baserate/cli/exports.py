@@ -1,24 +1,24 @@
 """`export` and `restore`: a whole tournament as one file."""
 
 import sys
-import tempfile
 from pathlib import Path
-from typing import IO, Annotated
+from typing import Annotated
 
 import typer
 
-from baserate.cli.client import TOURNAMENTS, Client, Connection, Tournament, connect, path_of
+from baserate.cli.arguments import TournamentArgument, or_stdin
 from baserate.cli.flags import BadFlag, with_models
-from baserate.cli.inputs import read_file
-from baserate.cli.messages import progress, say
-from baserate.cli.output import Output, write_data, write_line
-from baserate.errors import Invalid
+from baserate.cli.messages import say
+from baserate.cli.output import Output
+from baserate.cli.service import connect
+from baserate.client.address import Address
+from baserate.model.output import ResultTable
 
 
 @with_models
 def export(
-    tournament: Tournament,
-    connection: Connection,
+    tournament: TournamentArgument,
+    address: Address,
     file: Annotated[
         Path | None,
         typer.Argument(metavar="FILE", help="Where to write. By default, standard output."),
@@ -30,46 +30,25 @@ def export(
     """
     if file is None and sys.stdout.isatty():
         raise BadFlag(f"name a file to write, as in: baserate export {tournament} {tournament}.zip")
-    with connect(connection) as client:
-        if file is None or str(file) == "-":
-            return _download(client, tournament, sys.stdout.buffer)
-        if file.exists() and not file.is_file():
-            with file.open("wb") as device:
-                return _download(client, tournament, device)
-        if not file.parent.is_dir():
-            raise Invalid(f"there is no folder {file.parent}")
-        # An export that breaks off must not replace an earlier one.
-        with tempfile.TemporaryDirectory(dir=file.parent, prefix=".export-") as folder:
-            with (draft := Path(folder) / "draft").open("wb") as opened:
-                _download(client, tournament, opened)
-            draft.replace(file)
-    say(f"Wrote {file}.")
-
-
-def _download(client: Client, tournament: str, to: IO[bytes]) -> None:
-    with (
-        progress(f"Exporting {tournament}"),
-        client.http.stream("GET", path_of(tournament, "/export")) as reply,
-    ):
-        client.check(reply)
-        to.writelines(reply.iter_bytes())
+    to_pipe = file is None or str(file) == "-"
+    with connect(address) as client:
+        client.tournament(tournament).export(sys.stdout.buffer if to_pipe else Path(file or ""))
+    if not to_pipe:
+        say(f"Wrote {file}.")
 
 
 @with_models
 def restore(
-    tournament: Tournament,
+    tournament: TournamentArgument,
     file: Annotated[Path, typer.Argument(metavar="FILE", help="An export; - is standard input.")],
-    connection: Connection,
+    address: Address,
     output: Output,
 ) -> None:
     """Load an export as a new tournament with this id. Only the admin may.
 
     Example: baserate restore flu-copy flu.zip
     """
-    data = read_file(file)
-    with connect(connection) as client:
-        reply = client.post_file(f"{TOURNAMENTS}/restore", data, {"id": tournament})
-    if output.chosen == "table":
-        write_line(f"Restored {tournament}. An export holds no tokens, so issue new ones.")
-    else:
-        write_data(reply, [reply], output)
+    with connect(address) as client:
+        reply = client.restore(or_stdin(file), tournament).settings()
+    done = f"Restored {tournament}. An export holds no tokens, so issue new ones."
+    output.write(reply, lambda: ResultTable.of([reply]), lambda width: [done])

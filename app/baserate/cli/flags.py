@@ -6,11 +6,12 @@ from collections.abc import Callable
 from typing import Annotated, Any, Literal, get_args, get_origin
 
 import typer
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
-from baserate.cli.messages import flag
-from baserate.model.fields import problems_in
+from baserate.cli.messages import as_flag, flag
+from baserate.errors import BaserateError, Invalid
+from baserate.model.fields import validated
 
 Fields = dict[str, FieldInfo]
 
@@ -18,13 +19,13 @@ PANELS = {
     "ImportOptions": "Reading the file",
     "Scope": "Events and scores",
     "BoardParameters": "The board",
-    "Selection": "The board",
-    "Grouping": "The reports",
+    "BoardFlags": "The board",
+    "DiagnoseFlags": "The reports",
     "HubOptions": "Reading the hub",
     "OneForecast": "One forecast",
     "OneResolution": "One resolution",
     "Output": "Output",
-    "Connection": "The service",
+    "Address": "The service",
 }
 
 
@@ -49,7 +50,15 @@ def with_models(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def run(**given: Any) -> None:
         filled = {name: _validated(*model, given) for name, model in models.items()}
-        command(**{name: given[name] for name in plain}, **filled)
+        try:
+            command(**{name: given[name] for name in plain}, **filled)
+        except BaserateError as error:
+            raise error.worded(as_flag, relocate) from None
+
+    def relocate(location: str) -> str:
+        """Name the flag for a parameter, or for a field of an item that flags gave."""
+        name = location.removeprefix("/").partition("/")[0]
+        return flag(name) if {name, f"{name}_"} & (parameters.keys() - plain) else location
 
     flags = [each.replace(kind=inspect.Parameter.KEYWORD_ONLY) for each in parameters.values()]
     run.__signature__ = inspect.Signature(flags)  # type: ignore[attr-defined]
@@ -57,12 +66,9 @@ def with_models(command: Callable[..., None]) -> Callable[..., None]:
     return run
 
 
-def as_query(*models: BaseModel) -> dict[str, Any]:
-    """Return the flags that were given, as query parameters."""
-    query: dict[str, Any] = {}
-    for model in models:
-        query |= model.model_dump(mode="json", by_alias=True, exclude_unset=True)
-    return query
+def keywords(*models: BaseModel) -> dict[str, Any]:
+    """Return the flags that were given, as the library's keywords."""
+    return {name: getattr(model, name) for model in models for name in model.model_fields_set}
 
 
 def _model(annotation: Any) -> tuple[type[BaseModel], Fields] | None:
@@ -81,11 +87,9 @@ def _validated(model: type[BaseModel], fields: Fields, given: dict[str, Any]) ->
         if given[name] is not None and given[name] is not False and given[name] != []
     }
     try:
-        return model.model_validate(values)
-    except ValidationError as error:
-        first = problems_in(error)[0]
-        location = f"{flag(first.location)}: " if first.location else ""
-        raise BadFlag(location + first.message) from None
+        return validated(model, values)
+    except Invalid as error:
+        raise BadFlag(error.worded(as_flag, lambda name: name and flag(name)).detail) from None
 
 
 def _parameter(name: str, field: FieldInfo, panel: str | None) -> inspect.Parameter:

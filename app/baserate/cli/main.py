@@ -10,20 +10,20 @@ from typing import Annotated
 import typer
 from pydantic import ValidationError
 
-from baserate.cli.messages import say, with_flags
+from baserate.cli.messages import say
 from baserate.errors import BaserateError
 
 # Each command's module in this package, and its function there. Only the one that runs is loaded.
 COMMANDS = {
-    "score": ("score", "score"),
+    "score": ("boards", "score"),
     "diagnose": ("diagnose", "diagnose"),
     "import": ("imports", "import_file"),
     "import-hub": ("imports", "import_hub"),
     "submit": ("submit", "submit"),
     "resolve": ("resolve", "resolve"),
-    "leaderboard": ("leaderboard", "leaderboard"),
-    "export": ("archives", "export"),
-    "restore": ("archives", "restore"),
+    "leaderboard": ("boards", "leaderboard"),
+    "export": ("exports", "export"),
+    "restore": ("exports", "restore"),
     "serve": ("operate", "serve"),
     "migrate": ("operate", "migrate"),
     "backup": ("operate", "backup"),
@@ -73,7 +73,7 @@ def run(arguments: Sequence[str]) -> int:
     except typer.TyperException as error:
         return _fail(error.format_message(), error.exit_code)
     except BaserateError as refusal:
-        return _fail(with_flags(refusal.detail))
+        return _fail(refusal.detail)
     except ValidationError as error:
         return _fail(_bad_setting(error))
     except BrokenPipeError:
@@ -99,10 +99,13 @@ def _bad_setting(error: ValidationError) -> str:
         raise error
     first = error.errors()[0]
     name = prefix + str(first["loc"][0]).upper() if first["loc"] else "settings"
-    return f"{name}: {first['msg'].removeprefix('Value error, ')}"
+    return f"{name}: {first.get('ctx', {}).get('error', first['msg'])}"
 
 
 def main() -> None:
+    # BLAS threads fight the server's own threads and workers for the cores, which makes a small
+    # product fifty times slower. This must be set before NumPy is first imported.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     arguments = sys.argv[1:]
     if arguments[:1] != ["serve"]:
         # A short run makes few cycles, and looking for them takes a tenth of its time.

@@ -1,8 +1,7 @@
 """What the command line says on standard error: notes, errors and progress."""
 
-import re
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 from baserate.errors import Problem
@@ -10,58 +9,35 @@ from baserate.model.wording import printable
 
 MOST_SKIPPED = 10
 
-Advance = Callable[[int], None]
-
-_PARAMETER = re.compile(r'"[^"]*"|(?<![\w?&/-])([a-z_]+)=(true\b)?([^\s.,;:)]?)|^([a-z_]+): ')
-
 
 def flag(parameter: str) -> str:
     return "--" + parameter.strip("_").replace("_", "-")
 
 
-def with_flags(message: str) -> str:
-    """Reword the query parameters that a message names as the flags that stand for them.
+def as_flag(name: str, value: str) -> str:
+    """Write an option that an error's advice names.
 
-    >>> with_flags("as_of: give date_order=dmy, percent=true or kind=.")
-    '--as-of: give --date-order dmy, --percent or --kind.'
+    >>> as_flag("date_order", "dmy"), as_flag("percent", "true"), as_flag("kind", "")
+    ('--date-order dmy', '--percent', '--kind')
     """
-    message = message.replace("needs a reason", "needs --reason")
-    message = message.replace("give a reason, or a made_at", "give --reason, or --made-at")
-    if not _PARAMETER.search(message):
-        return message
-    try:
-        from baserate.model.hub_options import HubOptions
-        from baserate.model.import_options import ImportOptions
-        from baserate.model.parameters import BoardParameters
-    except ValueError:  # A bad limit in the environment must not hide this message.
-        return message
-    models = ImportOptions, HubOptions, BoardParameters
-    known = {"from", "by", *(name for model in models for name in model.model_fields)}
-
-    def reword(found: re.Match[str]) -> str:
-        name, _, value, location = found.groups()
-        if location in known:
-            return f"{flag(location)}: "
-        return f"{flag(name)} {value}".rstrip() if name in known else found[0]
-
-    return _PARAMETER.sub(reword, message)
+    return flag(name) if value in ("", "true") else f"{flag(name)} {value}"
 
 
 def say(line: str) -> None:
     print(printable(line), file=sys.stderr)
 
 
-def say_notes(notes: list[str], skipped: list[Problem] | None = None) -> None:
+def say_notes(notes: Iterable[str], skipped: Sequence[Problem]) -> None:
     for note in notes:
-        say(f"note: {with_flags(note)}")
-    for problem in (skipped or [])[:MOST_SKIPPED]:
-        say(f"skipped: {problem.location}: {with_flags(problem.message)}")
-    if skipped and len(skipped) > MOST_SKIPPED:
+        say(f"note: {note}")
+    for problem in skipped[:MOST_SKIPPED]:
+        say(f"skipped: {problem.location}: {problem.worded(as_flag).message}")
+    if len(skipped) > MOST_SKIPPED:
         say(f"skipped: {len(skipped) - MOST_SKIPPED:,} more")
 
 
 @contextmanager
-def progress(doing: str, total: int | None = None) -> Iterator[Advance]:
+def progress(doing: str, total: int | None = None) -> Iterator[Callable[[int], None]]:
     """Show a bar in a terminal while the work lasts. Without a total, or past it, it pulses."""
     if not sys.stderr.isatty():
         yield lambda amount: None

@@ -1,20 +1,18 @@
 """`resolve`: outcomes, corrections, annulments and reopenings."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import Field
 
-from baserate.cli import items
-from baserate.cli.client import Client, Connection, Tournament, connect, path_of, segment
-from baserate.cli.flags import BadFlag, with_models
-from baserate.cli.inputs import read_file
-from baserate.cli.items import Items, ItemsFile
+from baserate.cli.arguments import ItemsFile, TournamentArgument, number, or_stdin, refuse_flags
+from baserate.cli.flags import BadFlag, keywords, with_models
 from baserate.cli.output import Output
-from baserate.errors import Invalid, Problem
-from baserate.model.events import Event, Outcome, PendingResolution
+from baserate.cli.service import connect, write_receipt
+from baserate.client.address import Address
+from baserate.model.events import Outcome
 from baserate.model.fields import Strict
 from baserate.model.import_options import TRUTH, ImportOptions
-from baserate.model.times import to_datetime
+from baserate.scoring.forecasts import Kind
 
 TABLE_FLAGS = (
     *("event", "outcome", "resolved_at", "reason", "outcome_columns", "match", "where", "na"),
@@ -37,9 +35,9 @@ class OneResolution(Strict):
 
 @with_models
 def resolve(
-    tournament: Tournament,
+    tournament: TournamentArgument,
     one: OneResolution,
-    connection: Connection,
+    address: Address,
     output: Output,
     options: Annotated[ImportOptions, TABLE_FLAGS],
     file: ItemsFile = None,
@@ -48,51 +46,22 @@ def resolve(
 
     Example: baserate resolve weather --event rain-monday --outcome yes
     """
-    posted = None
     if file is None:
-        items.refuse_flags(options.model_fields_set, OneResolution.model_fields, "needs a table")
+        refuse_flags(options.model_fields_set, OneResolution.model_fields, "needs a table")
         if not one.event:
             raise BadFlag("name a file, or give --event with --outcome, --annul or --reopen")
     else:
-        items.refuse_flags(one.model_fields_set, TABLE_FLAGS, "does not go with a file")
-        data = read_file(file)
-        if options.model_fields_set <= {"reason", "on_error"}:
-            posted = items.from_json(data, OneResolution.model_fields, {"reason": options.reason})
-    with connect(connection) as client:
-        if file is None:
-            item = one.model_dump(exclude_unset=True)
-            posted = items.from_flags(item | {"outcome": _outcome(client, tournament, one)})
-        posted = posted or _from_table(data, options, items.known_events(client, tournament))
-        items.post_items(client, tournament, "resolutions", posted, options.on_error, output)
+        refuse_flags(one.model_fields_set, TABLE_FLAGS, "does not go with a file")
+    with connect(address) as client:
+        own, given = client.tournament(tournament), keywords(options, one)
+        if file is None and one.outcome is not None:
+            given["outcome"] = _outcome(one.outcome, own.event(given["event"])["kind"])
+        receipt = own.resolve(file and or_stdin(file), **given)
+    write_receipt(receipt, output, "resolutions")
 
 
-def _outcome(client: Client, tournament: str, one: OneResolution) -> Outcome | None:
-    """Read the outcome by its event's kind, since 1 may be a yes, a category or a number."""
-    if one.outcome is None:
-        return None
-    kind = client.get(path_of(tournament, f"/events/{segment(one.event or '')}"))["kind"]
+def _outcome(text: str, kind: Kind) -> Outcome:
+    """Read an outcome by its event's kind, since 1 may be a yes, a category or a number."""
     if kind == "numeric":
-        return items.number(one.outcome, "outcome")
-    if kind == "categorical":
-        return one.outcome
-    return TRUTH.get(one.outcome.strip().lower(), one.outcome)
-
-
-def _from_table(data: bytes, options: ImportOptions, known: dict[str, Event]) -> Items:
-    upload = items.upload_of(data, options, known)
-    if len(upload.batch):
-        raise Invalid("the table has forecasts as well as outcomes; baserate import takes both")
-    if not upload.resolutions:
-        nothing = Problem("", "the table gives no outcome to any of the tournament's events")
-        raise Invalid.of(upload.problems.listed or [nothing])
-    resolutions = [_item(pending) for pending in upload.resolutions]
-    return items.from_table(
-        upload, resolutions, lambda row, field: upload.resolutions[row].location
-    )
-
-
-def _item(pending: PendingResolution) -> dict[str, Any]:
-    item: dict[str, Any] = {"event": pending.event, "outcome": pending.outcome}
-    if pending.resolved_at is not None:
-        item["resolved_at"] = to_datetime(pending.resolved_at).isoformat()
-    return item | ({"reason": pending.reason} if pending.reason else {})
+        return number(text, "outcome")
+    return text if kind == "categorical" else TRUTH.get(text.strip().lower(), text)

@@ -9,7 +9,7 @@ from baserate.model.events import Event, PendingResolution
 from baserate.model.import_options import ImportOptions
 from baserate.model.requests import NewTournament
 from baserate.model.times import UNTIMED
-from baserate.scoring.forms import Forecasts, Form
+from baserate.scoring.forecasts import Forecasts, Form
 from baserate.service import imports, tournaments
 from baserate.service.runtime.access import Caller, enter
 from baserate.service.runtime.context import Service

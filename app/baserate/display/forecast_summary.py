@@ -8,7 +8,7 @@ import numpy as np
 
 from baserate.model.documents import ForecastForm
 from baserate.model.replies import EventReply
-from baserate.scoring.forms import Form, Shape
+from baserate.scoring.forecasts import Form, Shape
 from baserate.scoring.pairs import Block
 
 LEVELS = (0.05, 0.25, 0.5, 0.75, 0.95)

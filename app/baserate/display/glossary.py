@@ -45,11 +45,6 @@ RANKINGS = {
     "answered": Term("Answered events", "the plain mean over the events that the entrant answered"),
 }
 
-BENCHMARKS = {
-    "base-rate": "Reads nothing: it only knows how such events turn out on the whole.",
-    "running-base-rate": "Reads nothing: it only knows how earlier events turned out.",
-    "crowd": "The median of the entrants' forecasts.",
-}
 
 DIAGNOSES = {
     "informed": "Informed, with no sign of miscalibration.",

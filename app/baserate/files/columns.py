@@ -3,12 +3,13 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from baserate.errors import BaserateError, Invalid
+from baserate.errors import Cause, Invalid
 from baserate.files.table import plain
 from baserate.model.fields import id_problem
-from baserate.model.import_options import ROW_NUMBER, ImportOptions
+from baserate.model.import_options import ROW_NUMBER, ImportOptions, split_names
 from baserate.model.wording import listed, quoted
-from baserate.scoring.forms import Form
+from baserate.scoring.forecasts import Form
+from baserate.scoring.forms import FORMS
 
 TIMES = ("made_at", "resolved_at", "opens_at", "closes_at")
 ITEMS = {"category": Form.PROBABILITIES, "level": Form.QUANTILES, "sample": Form.SAMPLES}
@@ -55,7 +56,7 @@ def wanted_names(options: ImportOptions) -> set[str]:
         given = getattr(options, parameter)
         if given is None and parameter not in LABELLED:
             names.add(parameter)
-        for item in [given, *given.split(",")] if given else []:
+        for item in [given, *split_names(given)] if given else []:
             names.update([item, item.partition(":")[2], item.rpartition(":")[2]])
     return {plain(name) for name in names} - {""}
 
@@ -82,9 +83,10 @@ class Header:
             raise self.lacks(parameter, f"{len(found)} columns are called {quoted(name)}")
         return found[0]
 
-    def lacks(self, parameter: str, message: str) -> BaserateError:
+    def lacks(self, parameter: str, cause: str, advice: str = "") -> Invalid:
         found = listed(name for name in self.names if name.strip())
-        return Invalid.at(parameter, f"{message}; the columns found are {found or 'none'}")
+        text = f"{cause}; the columns found are {found or 'none'}"
+        return Invalid.at(parameter, Cause("missing_column", text, advice))
 
 
 def find_layout(options: ImportOptions, header: Header, *, numeric: bool) -> Layout:
@@ -120,7 +122,7 @@ def _named(given: str, parameter: str, header: Header) -> Columns:
     if parameter == "event" and given == ROW_NUMBER:
         return {}
     columns: Columns = {}
-    for item in [given] if parameter in SINGLE or given in header else given.split(","):
+    for item in [given] if parameter in SINGLE or given in header else split_names(given):
         label = name = item
         if parameter in LABELLED and item not in header and ":" in item:
             label, _, name = item.rpartition(":")
@@ -180,7 +182,9 @@ def _forecast_columns(
         possible = ["category"] if numbers == "probability" else ["level", "sample"]
         items = [item for item in possible if item in columns]
         if len(items) > 1:
-            raise header.lacks("level", "name either level= or sample=, since the file has both")
+            raise header.lacks(
+                "level", "there are both levels and samples", "give {level} or {sample}"
+            )
     if items:
         return ITEMS[items[0]], numbers, items[0]
     return Form.PROBABILITY if numbers == "probability" else Form.POINT, numbers, ""
@@ -195,11 +199,11 @@ def _check(options: ImportOptions, layout: Layout, header: Header) -> None:
             if parameter not in ("match", "outcome", "outcome_columns", "resolved_at"):
                 raise Invalid.at(parameter, "cannot be combined with match, which reads outcomes")
         if not outcomes:
-            raise header.lacks("outcome", 'there is no column "outcome": name one with outcome=')
+            raise header.lacks("outcome", 'there is no column "outcome"', "name one with {outcome}")
         return
     if "event" not in layout.columns:
         raise header.lacks(
-            "event", 'there is no column "event": name one with event=, or give event=@row'
+            "event", 'there is no column "event"', "name one with {event}, or give {event:@row}"
         )
     if layout.form is None:
         declares = options.kind or options.categories or any(layout[p] for p in ATTRIBUTES)
@@ -209,16 +213,18 @@ def _check(options: ImportOptions, layout: Layout, header: Header) -> None:
         raise Invalid.at("entrant", "cannot be combined with entrant_columns")
     elif not (layout["entrant"] or layout["entrant_columns"] or options.as_entrant):
         raise header.lacks(
-            "entrant", 'there is no column "entrant": name one with entrant=, or give as_entrant='
+            "entrant",
+            'there is no column "entrant"',
+            "name one with {entrant}, or give {as_entrant}",
         )
-    elif options.kind and options.kind != layout.form.kind:
-        raise Invalid.at("kind", f"the file's columns hold {layout.form.kind} forecasts")
+    elif options.kind and options.kind != FORMS[layout.form].kind:
+        raise Invalid.at("kind", f"the file's columns hold {FORMS[layout.form].kind} forecasts")
 
 
-def no_forecasts(header: Header) -> BaserateError:
+def no_forecasts(header: Header) -> Invalid:
     return header.lacks(
         "probability",
-        'expected a column of forecasts, "probability" or "value": name one with probability= '
-        "or value=, or several with entrant_columns=, category_columns=, level_columns= or "
-        "sample_columns=",
+        'expected a column of forecasts, "probability" or "value"',
+        "name one with {probability} or {value}, or several with {entrant_columns}, "
+        "{category_columns}, {level_columns} or {sample_columns}",
     )

@@ -26,4 +26,4 @@ def check_table(rows: int, columns: int) -> None:
 
 
 def too_large(limit: str, what: str) -> BaserateError:
-    return TooLarge.at("", f"the file is {past(limit, what)}")
+    return TooLarge.at("", past(limit, what, "the file is "))

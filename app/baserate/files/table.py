@@ -8,7 +8,8 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import polars as pl
 
-from baserate.model.wording import listed
+from baserate.errors import Cause, Invalid, TableLocation
+from baserate.model.wording import listed, quoted
 from baserate.scoring.arrays import Ints
 
 # How far down a header may stand, below titles and empty rows.
@@ -19,20 +20,33 @@ _TOTALS = re.compile(r"(grand )?totals?:?|sum:?|average:?", re.IGNORECASE)
 
 @dataclass(frozen=True)
 class Locations:
-    """Words locations. `numbers` holds each row's line, or is None where rows count from 1."""
+    """Turns a row's position in the table into its location in the source, such as "line 7".
+
+    `numbers` holds each row's number there, or is None where rows count from 1. A table that was
+    gathered from elsewhere has an `origin`, which locates a cell by its row's number and column.
+    """
 
     names: Sequence[str]
     unit: str = "line"
     numbers: Ints | None = None
+    origin: Callable[[int, Sequence[str]], TableLocation] | None = None
 
-    def row(self, row: int) -> str:
-        return f"{self.unit} {row + 1 if self.numbers is None else self.numbers[row]}"
+    def row(self, row: int) -> TableLocation:
+        return self.cell(row)
 
-    def cell(self, row: int, *columns: int) -> str:
-        if not 0 < len(columns) <= 4:
-            return self.row(row)
-        names = listed(self.names[column] for column in columns)
-        return f"{self.row(row)}, column{'s' if len(columns) > 1 else ''} {names}"
+    def cell(self, row: int, *columns: int) -> TableLocation:
+        number = row + 1 if self.numbers is None else int(self.numbers[row])
+        names = [self.names[column] for column in columns] if len(columns) <= 4 else []
+        if self.origin:
+            return self.origin(number, names)
+        return in_columns(self.unit, number, names)
+
+
+def in_columns(unit: str, number: int, names: Sequence[str], remark: str = "") -> TableLocation:
+    plural = "s" * (len(names) > 1)
+    return TableLocation(
+        unit, number, names, remark + (f", column{plural} {listed(names)}" if names else "")
+    )
 
 
 @dataclass(frozen=True)
@@ -41,7 +55,8 @@ class Table:
 
     `typed` says that the format has numbers of its own, which arrive with a decimal point.
     `fields` holds the number of fields on each line of a text file, where they are not all equal.
-    `broken` holds the rows that are known to be bad, and why.
+    `broken` holds the rows that are known to be bad, and why. A `gathered` table was put together
+    from other files.
     """
 
     locations: Locations
@@ -52,6 +67,7 @@ class Table:
     fields: Ints | None = None
     broken: dict[int, str] = field(default_factory=dict)
     notes: Sequence[str] = ()
+    gathered: bool = False
 
     @property
     def names(self) -> Sequence[str]:
@@ -107,3 +123,12 @@ def without_margins(table: Table) -> Table:
             why = "looks like a row of totals: remove it or, if it is data, move it up"
             return replace(table, broken={**table.broken, table.height - 1: why})
     return table
+
+
+def unreadable(cause: str, advice: str = "") -> Invalid:
+    return Invalid.at("", Cause("unreadable_file", cause, advice))
+
+
+def nested_column(name: str) -> Invalid:
+    cause = Cause("bad_cell", "holds lists or records, not one value in each row")
+    return Invalid.at(f"column {quoted(name)}", cause)

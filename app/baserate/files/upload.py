@@ -7,7 +7,7 @@ from difflib import get_close_matches
 import numpy as np
 import polars as pl
 
-from baserate.errors import Invalid
+from baserate.errors import Cause
 from baserate.files.cells.factors import factorize, number_tuples
 from baserate.files.cells.numbers import Numbers
 from baserate.files.cells.reader import Reader
@@ -34,21 +34,23 @@ from baserate.files.layouts.outcomes import (
 from baserate.files.layouts.shapes import set_categories, set_levels
 from baserate.files.layouts.values import ForecastValues, read_values
 from baserate.files.layouts.where import chosen_rows
-from baserate.files.table import Table, plain
+from baserate.files.table import Table, plain, unreadable
 from baserate.model.batch import Batch, Upload
 from baserate.model.events import Event
 from baserate.model.import_options import TRUTH, ImportOptions
 from baserate.model.wording import counted, listed, quoted
 from baserate.scoring.arrays import Ints
-from baserate.scoring.forms import Form, Kind
+from baserate.scoring.forecasts import Form, Kind
+from baserate.scoring.forms import FORMS
 
-NO_SUCH_ACTION = (
-    "an import cannot withdraw or reopen, and annuls by annul=. To move a whole tournament, export "
-    "and restore it"
+NO_SUCH_ACTION = Cause(
+    "bad_cell",
+    "an import cannot withdraw or reopen",
+    "it annuls by {annul}. To move a whole tournament, export and restore it",
 )
 
 
-def read_upload(data: bytes, options: ImportOptions, known: Mapping[str, Event]) -> Upload:
+def read_upload(data: bytes | Table, options: ImportOptions, known: Mapping[str, Event]) -> Upload:
     """Read a file. `known` holds the tournament's events by id, and is not changed.
 
     Raises:
@@ -58,10 +60,10 @@ def read_upload(data: bytes, options: ImportOptions, known: Mapping[str, Event])
         return _read(data, options, known)
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
         # Columns are read as they are needed, so damage can come to light at any step.
-        raise Invalid(f"the file is damaged, or is not {FORMATS}") from error
+        raise unreadable(f"the file is damaged, or is not {FORMATS}") from error
 
 
-def _read(data: bytes, options: ImportOptions, known: Mapping[str, Event]) -> Upload:
+def _read(data: bytes | Table, options: ImportOptions, known: Mapping[str, Event]) -> Upload:
     table = read_table(data, options, wanted_names(options))
     header = Header(table.names)
     reader, rows = start_reading(table, header, options, known)
@@ -80,7 +82,7 @@ def start_reading(
     kinds = {options.kind} if options.kind else {event.kind for event in known.values()}
     layout = find_layout(options, header, numeric=kinds == {"numeric"})
     if not table.height:
-        raise Invalid("the file has a header but no rows")
+        raise unreadable("the file has a header but no rows")
     rows = chosen_rows(table, header, options.where) if options.where else None
     table = table if rows is None else table.take(rows)
 
@@ -106,7 +108,7 @@ def _note_misspellings(reader: Reader, header: Header) -> None:
         name = header.names[column]
         if name not in absent and (near := get_close_matches(plain(name)[:40], absent, 1, 0.8)):
             reader.note(
-                f"Column {quoted(name)} was not read. If it is the {near[0]}, give {near[0]}=."
+                f"Column {quoted(name)} was not read. To read it, name it as the {near[0]}."
             )
 
 
@@ -153,7 +155,7 @@ def _read_events(
     reader: Reader, header: Header, rows: Ints | None, known: Mapping[str, Event]
 ) -> Upload:
     form, numbers = reader.layout.form, Numbers(reader)
-    kind = form.kind if form else _declared_kind(reader)
+    kind = FORMS[form].kind if form else _declared_kind(reader)
     named = name_events(reader, rows, kind or "binary", known)
     cells = read_values(reader, form, numbers) if form else None
     times = read_times(reader)
@@ -225,7 +227,7 @@ def _settle_unknown_events(
         if ids:
             reader.note(
                 f"Left out {counted(len(ids), 'event')} that the tournament does not have: "
-                f"{listed(ids, 5)}. An import with kind= creates new events."
+                f"{listed(ids, 5)}. To create them, give their kind."
             )
     elif repeats:
         raise no_forecasts(header)
@@ -233,7 +235,8 @@ def _settle_unknown_events(
         raise header.lacks(
             "kind",
             "the tournament has none of these events, and the file has no column of forecasts "
-            '("probability" or "value"): name that column, or give kind= to create the events',
+            '("probability" or "value")',
+            "name that column, or give {kind} to create the events",
         )
     else:
         reader.note("The tournament had none of these events, so they are new binary ones.")

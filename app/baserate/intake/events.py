@@ -65,9 +65,7 @@ def definition_problem(event: Event) -> tuple[str, str] | None:
 
 def close_problem(event: Event, timing: Timing) -> str | None:
     if event.closes_at is None and timing == "time_averaged":
-        return (
-            "under timing=time_averaged an event needs a closes_at, by which its scores are divided"
-        )
+        return "under time_averaged an event needs a closes_at, by which its scores are divided"
     return None
 
 

@@ -6,16 +6,16 @@ from typing import TypeVar
 
 import numpy as np
 
-from baserate.errors import BaserateError, Invalid, Problem, ProblemList
+from baserate.errors import BaserateError, Cause, Invalid, Problem, ProblemList
 from baserate.model.batch import Batch, Part
 from baserate.model.documents import ForecastForm
 from baserate.model.events import Event
 from baserate.model.limits import LIMITS, past
+from baserate.model.requests import no_event
 from baserate.model.times import UNTIMED
-from baserate.scoring import validity
 from baserate.scoring.arrays import Bools, Ints, ranges
-from baserate.scoring.forms import Forecasts, Form, Shape
-from baserate.scoring.standard import incomplete
+from baserate.scoring.forecasts import Forecasts, Shape
+from baserate.scoring.forms import incomplete, invalid_rows, of_forms, tidy
 
 T = TypeVar("T")
 
@@ -32,7 +32,7 @@ class Validator:
         self,
         rows: Ints | Bools,
         part: Part,
-        cause: Callable[[int], str],
+        cause: Callable[[int], str | Cause],
         refusal: type[BaserateError] = Invalid,
     ) -> None:
         """Report those of these rows that were good until now."""
@@ -41,12 +41,17 @@ class Validator:
             fresh = np.sort(rows[self.good[rows]]).tolist()
             location = self.batch.location
             self.problems.report(
-                fresh, lambda row: Problem(location(row, part), cause(row)), refusal
+                fresh,
+                lambda row: Problem.at(location(row, part), cause(row), refusal.usual_code),
+                refusal,
             )
             self.good[fresh] = False
 
     def reject_named(
-        self, part: Part, causes: Sequence[str | None], refusal: type[BaserateError] = Invalid
+        self,
+        part: Part,
+        causes: Sequence[str | Cause | None],
+        refusal: type[BaserateError] = Invalid,
     ) -> None:
         """Reject the rows of each entrant, or each event, that has a cause here."""
         if any(causes):
@@ -90,8 +95,7 @@ def check(
     """Reject what is invalid. `events` has an entry for each of the batch's, None if unknown."""
     batch = validator.batch
     unknown = [
-        None if event else f"there is no event {name!r}"
-        for name, event in zip(batch.events, events, strict=True)
+        None if event else no_event(name) for name, event in zip(batch.events, events, strict=True)
     ]
     validator.reject_named("event", unknown)
     shapes, codes = _numbered([event.shape if event else Shape("binary") for event in events])
@@ -102,10 +106,8 @@ def check(
             limit = "numbers" if most_numbers == LIMITS.numbers else "anonymous_numbers"
             raise Invalid.at("", past(limit, "numbers, as forecasts × levels or categories"))
 
-    forecasts = validity.tidy(
-        _with_positions(validator, events) if batch.labels else batch.forecasts
-    )
-    for rows, cause in validity.problems(forecasts, shapes, shape):
+    forecasts = tidy(_with_positions(validator, events) if batch.labels else batch.forecasts)
+    for rows, cause in invalid_rows(forecasts, shapes, shape):
         validator.reject(rows, "forecast", cause)
     lacking = np.zeros(0, dtype=np.intp)
     if any(each.kind == "numeric" for each in shapes):
@@ -120,11 +122,11 @@ def check_complete(
     """Check as `check` does, and also reject quantiles that lack one of their event's levels."""
     checked = check(validator, events, most_numbers=most_numbers)
 
-    def cause(row: int) -> str:
+    def cause(row: int) -> Cause:
         levels = checked.shapes[checked.shape[row]].levels
-        if not levels:
-            return "quantiles and intervals need an event with levels, and this one has none"
-        return f"the forecast needs a quantile at each of the levels {', '.join(map(str, levels))}"
+        text = f"the forecast needs a quantile at each of the levels {', '.join(map(str, levels))}"
+        none = "quantiles and intervals need an event with levels, and this one has none"
+        return Cause("bad_forecast", text if levels else none)
 
     validator.reject(checked.incomplete, "forecast", cause)
     return checked
@@ -138,7 +140,7 @@ def _with_positions(validator: Validator, events: Sequence[Event | None]) -> For
     """Turn the batch's own numbering of categories into positions in each event's labels."""
     batch, forecasts = validator.batch, validator.batch.forecasts
     categorical = np.array([bool(each and each.categories) for each in events], bool)[batch.event]
-    named = (forecasts.form == Form.PROBABILITIES.value) | (forecasts.form == Form.ANSWER.value)
+    named = of_forms(forecasts, lambda spec: spec.keys == "categories")
     rows = np.flatnonzero(named & categorical)
     counts = forecasts.width[rows] // 2
     at, owner = ranges(forecasts.start[rows], counts), np.repeat(rows, counts)
@@ -157,9 +159,10 @@ def _with_positions(validator: Validator, events: Sequence[Event | None]) -> For
     )[inverse]
     strangers = dict(zip(owner[found < 0].tolist(), label[found < 0].tolist(), strict=True))
 
-    def cause(row: int) -> str:
+    def cause(row: int) -> Cause:
         known = ", ".join(lists[list_of[batch.event[row]]][:20])
-        return f"unknown category {batch.labels[strangers[row]]!r}; the event has {known}"
+        text = f"unknown category {batch.labels[strangers[row]]!r}; the event has {known}"
+        return Cause("bad_forecast", text)
 
     validator.reject(np.array(list(strangers), dtype=np.intp), "forecast", cause)
     values = forecasts.values.copy()

@@ -17,7 +17,7 @@ from baserate.model.events import Event, Resolution
 from baserate.model.history import History
 from baserate.model.import_options import ImportOptions
 from baserate.model.replies import ImportReceipt
-from baserate.model.requests import reserved_problem
+from baserate.model.requests import needs_reason, reserved_problem
 from baserate.model.times import UNTIMED
 from baserate.model.tournament import Entrant, Tournament
 
@@ -27,9 +27,6 @@ LATE = "Forecasts made after the cut-off, kept and not scored: {:,}."
 BEFORE_TIMED = (
     "Forecasts without made_at, which do not replace their entrant's timed ones: {:,}. "
     "Give a later made_at to do that."
-)
-BACKDATED = (
-    "the event {!r} took live forecasts and has closed, so adding or changing one needs a reason"
 )
 
 
@@ -102,7 +99,9 @@ def plan_import(
     )
     if stored.live and not (options.reason or "").strip():
         closed = [
-            BACKDATED.format(on.id)
+            needs_reason(
+                f"the event {on.id!r} took live forecasts and has closed, so adding or changing one"
+            )
             if on and on.key in stored.live and _has_closed(on, now)
             else None
             for on in targets
@@ -213,7 +212,8 @@ def _problem(event: Event, tournament: Tournament) -> str | None:
     if cause := definition_problem(event):
         return cause[1]
     if event.status == "resolved" and event.resolved_at is not None:
-        return early_problem(event, event.resolved_at, tournament.timing)
+        early = early_problem(event, event.resolved_at, tournament.timing)
+        return str(early) if early else None
     return None
 
 
@@ -228,7 +228,7 @@ def _filled_in(known: Event, stated: Event) -> tuple[Event, str | None]:
         said, held = getattr(stated, name), getattr(known, name)
         if said is not None and said != held:
             if held is not None:
-                return known, f"it is stored with another {name}; PATCH the event to change that"
+                return known, f"it is stored with another {name}; update the event to change that"
             changes[name] = said
     for name, said in stated.tags.items():
         if known.tags.get(name, said) != said:

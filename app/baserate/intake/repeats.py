@@ -1,14 +1,16 @@
 """Which forecasts of a batch are new: not repeats of each other, nor of what is stored."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from baserate.errors import Conflict
+from baserate.errors import Cause, Conflict
 from baserate.intake.forecasts import Validator
 from baserate.model.history import History
 from baserate.model.import_options import ImportOptions
 from baserate.model.times import UNTIMED
 from baserate.scoring.arrays import Bools, Ints, bounds_of, opens_run, stable_order
-from baserate.scoring.forms import Form
+from baserate.scoring.forecasts import Form
 
 
 def drop_repeats(
@@ -52,20 +54,20 @@ def drop_repeats(
     clashes = changes[new[changes - 1]]
     rival = dict(zip(origin[clashes].tolist(), origin[clashes - 1].tolist(), strict=True))
     location = validator.batch.location
-    twice = "the same entrant has another forecast on this event"
+    twice = Cause("contradiction", "the same entrant has another forecast on this event")
 
-    def clash(row: int) -> str:
-        cause = f"{twice}, at {location(rival[row], 'forecast')}"
+    def clash(row: int) -> Cause:
         timed = not live and arriving.made_at[row] != UNTIMED
-        return f"{cause}, with the same time; repeats=last keeps the later row" if timed else cause
+        advice = "they have the same time, and {repeats:last} keeps the later row" if timed else ""
+        return replace(twice, advice=advice, other=location(rival[row], "forecast"))
 
     validator.reject(origin[clashes], "forecast", clash)
     validator.reject(origin[new & _in_slots(slot, clashes)], "forecast", lambda _: twice)
     if imported and imported.reason is None:
-        cause = "this changes a stored forecast that has no time: give a reason, or a made_at"
-        validator.reject(
-            origin[new & _in_slots(slot, changes)], "forecast", lambda _: cause, Conflict
-        )
+        text = "this changes a stored forecast that has no time"
+        cause = Cause("needs_reason", text, "give {reason}, or {made_at}")
+        changed = origin[new & _in_slots(slot, changes)]
+        validator.reject(changed, "forecast", lambda _: cause, Conflict)
     alone = np.flatnonzero(new & first & withdrawn[origin])
     validator.reject(origin[new & _in_slots(slot, alone)], "forecast", lambda _: nothing, Conflict)
 

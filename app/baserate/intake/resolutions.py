@@ -2,15 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 
-from baserate.errors import BaserateError, Conflict, Invalid, ProblemList
+from baserate.errors import BaserateError, Cause, Conflict, Invalid, Location, ProblemList
 from baserate.model.events import Event, Outcome, PendingResolution, Resolution, Status
 from baserate.model.parameters import Timing
+from baserate.model.requests import needs_reason, no_event
 from baserate.model.times import to_text
 
 STATUS: dict[str, Status] = {"resolve": "resolved", "annul": "annulled", "reopen": "unresolved"}
 
 
-def outcome_number(event: Event, outcome: Outcome | None, location: str) -> float:
+def outcome_number(event: Event, outcome: Outcome | None, location: Location) -> float:
     """Return an outcome as it is stored, or refuse one that the event cannot have."""
     if event.kind == "binary":
         if outcome in (0, 1) and not isinstance(outcome, str):
@@ -24,19 +25,22 @@ def outcome_number(event: Event, outcome: Outcome | None, location: str) -> floa
         return outcome
     else:
         wanted = "a number"
-    raise Invalid.at(location, f"a {event.kind} event's outcome is {wanted}, not {_spelt(outcome)}")
+    text = f"a {event.kind} event's outcome is {wanted}, not {_spelt(outcome)}"
+    raise Invalid.at(location, Cause("bad_outcome", text))
 
 
-def early_problem(event: Event, resolved_at: int, timing: Timing) -> str | None:
+def early_problem(event: Event, resolved_at: int, timing: Timing) -> Cause | None:
     """Say why an event may not have been resolved at this time, if it may not."""
     if timing == "last" and event.closes_at is not None and resolved_at < event.closes_at:
-        return (
+        return Cause(
+            "resolves_early",
             f"{event.id!r} would resolve before its closes_at, {to_text(event.closes_at)}, and "
-            "under timing=last that rewards saying 99% until the last hour. Set the tournament's "
-            "timing to time_averaged, or give the event an earlier closes_at"
+            "under the timing last that rewards saying 99% until the last hour",
+            "set the tournament's timing to time_averaged, or give the event an earlier closes_at",
         )
     if event.opens_at is not None and resolved_at <= event.opens_at:
-        return f"{event.id!r} would resolve before its opens_at, {to_text(event.opens_at)}"
+        text = f"{event.id!r} would resolve before its opens_at, {to_text(event.opens_at)}"
+        return Cause("resolves_early", text)
     return None
 
 
@@ -56,7 +60,7 @@ def apply_resolutions(
         try:
             event = events.get(pending.event)
             if event is None:
-                raise Invalid.at(_at(pending, "event"), f"there is no event {pending.event!r}")
+                raise Invalid.at(_at(pending, "event"), no_event(pending.event))
             resolution = _resolution(pending, event, now, author)
             status = STATUS[pending.action]
             state = (status, resolution.outcome, resolution.resolved_at)
@@ -65,13 +69,12 @@ def apply_resolutions(
                 unchanged += 1
                 continue
             if earlier := seen.get(event.id):
-                cause = (
-                    f"the event {event.id!r} is also resolved, differently, at {earlier.location}"
-                )
+                text = f"the event {event.id!r} is also resolved, differently"
+                cause = Cause("contradiction", text, other=earlier.location)
                 raise Invalid.at(_at(pending, "event"), cause)
             _check_change(pending, event, resolution, timing)
         except BaserateError as refusal:
-            problems.report(refusal.problems, lambda problem: problem, type(refusal))
+            problems.include(refusal)
             continue
         event.status, event.outcome, event.resolved_at = state
         seen[event.id] = pending
@@ -100,7 +103,7 @@ def _check_change(
     elif not pending.reason:
         outcome = event.show(event.outcome)
         was = "annulled" if outcome is None else f"resolved as {_spelt(outcome)}"
-        cause = f"{event.id!r} is already {was}: changing its resolution needs a reason"
+        cause = needs_reason(f"{event.id!r} is already {was}: changing its resolution")
         raise Conflict.at(_at(pending, "reason"), cause)
     if pending.action == "resolve" and (
         early := early_problem(event, resolution.resolved_at, timing)
@@ -112,6 +115,7 @@ def _spelt(outcome: Outcome | None) -> str:
     return str(outcome).lower() if isinstance(outcome, bool) else repr(outcome)
 
 
-def _at(pending: PendingResolution, name: str) -> str:
-    """A JSON item's place extends to its field; a file's line does not."""
-    return f"{pending.location}/{name}" if pending.location[:1] in ("", "/") else pending.location
+def _at(pending: PendingResolution, name: str) -> Location:
+    """A JSON item's location extends to its field, and a table's row does not."""
+    at = pending.location
+    return f"{at}/{name}" if isinstance(at, str) else at

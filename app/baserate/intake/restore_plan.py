@@ -30,11 +30,11 @@ from baserate.model.export import (
 from baserate.model.history import History
 from baserate.model.hubs import HUB_RANKING, output_type
 from baserate.model.parameters import Timing
-from baserate.model.requests import EventChange
+from baserate.model.requests import EventChange, needs_reason, no_entrant, no_event
 from baserate.model.times import to_micros
 from baserate.model.tournament import Entrant
 from baserate.scoring.arrays import opens_run, stable_order
-from baserate.scoring.forms import Form
+from baserate.scoring.forecasts import Form
 
 # How far the clock that stamped an export may be ahead of this one, in microseconds.
 CLOCK_SLACK = 60_000_000
@@ -122,7 +122,7 @@ def _replay(
     """Apply a resolution to its event, whose window and timing may have been other ones then."""
     event = events.get(entry.event)
     if event is None:
-        raise Invalid.at(f"{location}/event", f"there is no event {entry.event!r}")
+        raise Invalid.at(f"{location}/event", no_event(entry.event))
     outcome = None
     if entry.action == "resolve":
         outcome = outcome_number(event, entry.outcome, f"{location}/outcome")
@@ -131,7 +131,9 @@ def _replay(
     if event.status == "unresolved" and entry.action == "reopen":
         raise Invalid.at(f"{location}/action", f"{event.id!r} is not resolved")
     if event.status != "unresolved" and not entry.reason:
-        raise Invalid.at(f"{location}/reason", "changing a resolution needs a reason")
+        raise Invalid.at(
+            f"{location}/reason", replace(needs_reason("changing a resolution"), advice="")
+        )
     received_at = _past(entry.received_at, latest, f"{location}/received_at")
     resolved_at = to_micros(entry.resolved_at)
     if resolved_at > received_at + CLOCK_SLACK:
@@ -170,7 +172,7 @@ def _history(
     if not len(batch):
         return History.empty()
     validator = validator_of(batch, ProblemList())
-    unknown = [None if n in entrants else f"there is no entrant {n!r}" for n in batch.entrants]
+    unknown = [None if n in entrants else no_entrant(n) for n in batch.entrants]
     validator.reject_named("entrant", unknown)
     checked = check(validator, [events.get(name) for name in batch.events], most_numbers=None)
     if (future := received_at > latest).any():

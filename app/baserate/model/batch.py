@@ -6,10 +6,10 @@ from typing import Literal
 
 import numpy as np
 
-from baserate.errors import ProblemList
+from baserate.errors import Location, ProblemList
 from baserate.model.events import Event, PendingResolution
 from baserate.scoring.arrays import Ints
-from baserate.scoring.forms import Forecasts
+from baserate.scoring.forecasts import Forecasts
 
 Part = Literal["entrant", "event", "forecast", "made_at"]
 
@@ -30,7 +30,7 @@ class Batch:
     event: Ints
     made_at: Ints
     forecasts: Forecasts
-    location: Callable[[int, Part], str]
+    location: Callable[[int, Part], Location]
     labels: Sequence[str] = ()
 
     @classmethod
@@ -52,7 +52,7 @@ class Upload:
     """
 
     events: Sequence[Event]
-    location: Callable[[int], str]
+    location: Callable[[int], Location]
     batch: Batch
     resolutions: Sequence[PendingResolution]
     problems: ProblemList

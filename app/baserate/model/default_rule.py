@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from baserate.model.events import Event
 from baserate.model.hubs import output_type
-from baserate.scoring.forms import Form
+from baserate.scoring.forecasts import Form
 from baserate.scoring.rules import natural_rule
 
 

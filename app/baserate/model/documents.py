@@ -1,31 +1,23 @@
 """A forecast as JSON, and its way to and from the arrays."""
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import Field, field_validator, model_validator
 
 from baserate.model.fields import Id, Number, Strict
 from baserate.model.limits import LIMITS, past
 from baserate.scoring.arrays import Floats
-from baserate.scoring.distributions import FAMILIES
-from baserate.scoring.forms import Form
+from baserate.scoring.forecasts import DISTRIBUTIONS, Form
+from baserate.scoring.forms import FORMS
 
 if TYPE_CHECKING:
     FamilyName = str
 else:
-    FamilyName = Literal[tuple(FAMILIES)]
+    FamilyName = Literal[tuple(DISTRIBUTIONS)]
 
-FORM_NAMES = (
-    "probability",
-    "probabilities",
-    "answer",
-    "quantiles",
-    "interval",
-    "samples",
-    "distribution",
-    "point",
-)
+# The field that holds each form. Every family has the one field.
+FORM_NAMES = tuple({"distribution" if f.is_distribution else f.name.lower(): f for f in FORMS})
 
 
 class Interval(Strict):
@@ -55,7 +47,7 @@ class Distribution(Strict):
 
     @model_validator(mode="after")
     def _has_its_parameters(self) -> Self:
-        wanted = FAMILIES[self.family].parameters
+        wanted = DISTRIBUTIONS[self.family].family.parameters
         if {name for name, value in self if value is not None} != {"family", *wanted}:
             raise ValueError(f"a {self.family} distribution takes exactly: {', '.join(wanted)}")
         return self
@@ -77,9 +69,7 @@ class ForecastForm(Strict):
     @field_validator("probabilities", "quantiles", "samples", mode="before")
     @classmethod
     def _within_limit(cls, value: Any, info: Any) -> Any:
-        limit = {"probabilities": "categories", "quantiles": "levels"}.get(
-            info.field_name, "samples"
-        )
+        limit = str(FORMS[Form[info.field_name.upper()]].size)
         if isinstance(value, list | dict) and len(value) > getattr(LIMITS, limit):
             raise ValueError(past(limit, f"{limit} in a forecast"))
         return value
@@ -113,48 +103,61 @@ class ForecastForm(Strict):
 
     def pack(self, labels: dict[str, int]) -> tuple[Form, Sequence[float]]:
         """Return the form and its numbers. Categories are numbered in `labels`, which grows."""
-        if self.probability is not None:
-            return Form.PROBABILITY, (self.probability,)
-        if self.probabilities is not None:
-            positions = [labels.setdefault(label, len(labels)) for label in self.probabilities]
-            return Form.PROBABILITIES, (*positions, *self.probabilities.values())
-        if self.answer is not None and self.confidence is not None:
-            return Form.ANSWER, (labels.setdefault(self.answer, len(labels)), self.confidence)
-        if self.quantiles is not None:
-            return Form.QUANTILES, (*map(float, self.quantiles), *self.quantiles.values())
-        if self.interval is not None:
-            return Form.INTERVAL, (self.interval.lower, self.interval.upper, self.interval.level)
-        if self.samples is not None:
-            return Form.SAMPLES, self.samples
-        if self.distribution is not None:
-            family = self.distribution.family
-            parameters = [getattr(self.distribution, name) for name in FAMILIES[family].parameters]
-            return Form[family.upper()], parameters
-        return (Form.WITHDRAWAL, ()) if self.point is None else (Form.POINT, (self.point,))
+        name, given = self.form_name, getattr(self, self.form_name)
+        if name == "withdraw":
+            return Form.WITHDRAWAL, ()
+        if name == "distribution":
+            parameters = [
+                getattr(given, each) for each in DISTRIBUTIONS[given.family].family.parameters
+            ]
+            return Form[given.family.upper()], parameters
+        form = Form[name.upper()]
+        return form, CODECS[form].pack(self, lambda label: labels.setdefault(label, len(labels)))
+
+
+class Codec(NamedTuple):
+    """`pack` is given a function that numbers a category, and `unpack` the categories by number."""
+
+    pack: Callable[[Any, Callable[[str], int]], Sequence[float]]
+    unpack: Callable[[list[float], Sequence[str]], dict[str, Any]]
+
+
+def _by_key(numbers: list[float], name: Callable[[float], str]) -> dict[str, float]:
+    half = len(numbers) // 2
+    return dict(zip(map(name, numbers[:half]), numbers[half:], strict=True))
+
+
+CODECS: dict[Form, Codec] = {
+    Form.PROBABILITY: Codec(lambda f, _: [f.probability], lambda x, _: {"probability": x[0]}),
+    Form.PROBABILITIES: Codec(
+        lambda f, number: [*map(number, f.probabilities), *f.probabilities.values()],
+        lambda x, labels: {"probabilities": _by_key(x, lambda at: labels[int(at)])},
+    ),
+    Form.ANSWER: Codec(
+        lambda f, number: [number(f.answer), f.confidence],
+        lambda x, labels: {"answer": labels[int(x[0])], "confidence": x[1]},
+    ),
+    Form.QUANTILES: Codec(
+        lambda f, _: [*map(float, f.quantiles), *f.quantiles.values()],
+        lambda x, _: {"quantiles": _by_key(x, repr)},
+    ),
+    Form.INTERVAL: Codec(
+        lambda f, _: [f.interval.lower, f.interval.upper, f.interval.level],
+        lambda x, _: {"interval": dict(zip(Interval.model_fields, x, strict=True))},
+    ),
+    Form.SAMPLES: Codec(lambda f, _: f.samples, lambda x, _: {"samples": x}),
+    Form.POINT: Codec(lambda f, _: [f.point], lambda x, _: {"point": x[0]}),
+}
 
 
 def posted_document(form: Form, array: Floats, labels: Sequence[str]) -> dict[str, Any]:
     """Return a stored forecast as it was posted."""
-    numbers = array.tolist()
-    half = len(numbers) // 2
-    match form:
-        case Form.WITHDRAWAL:
-            return {"withdraw": True}
-        case Form.PROBABILITY | Form.POINT:
-            return {form.name.lower(): numbers[0]}
-        case Form.PROBABILITIES:
-            named = [labels[int(position)] for position in numbers[:half]]
-            return {"probabilities": dict(zip(named, numbers[half:], strict=True))}
-        case Form.ANSWER:
-            return {"answer": labels[int(numbers[0])], "confidence": numbers[1]}
-        case Form.QUANTILES:
-            return {"quantiles": dict(zip(map(repr, numbers[:half]), numbers[half:], strict=True))}
-        case Form.INTERVAL:
-            return {"interval": dict(zip(("lower", "upper", "level"), numbers, strict=True))}
-        case Form.SAMPLES:
-            return {"samples": numbers}
+    if form == Form.WITHDRAWAL:
+        return {"withdraw": True}
+    if not form.is_distribution:
+        return CODECS[form].unpack(array.tolist(), labels)
     family = form.name.lower()
-    parameters = dict(zip(FAMILIES[family].parameters, numbers, strict=True))
+    parameters = dict(zip(DISTRIBUTIONS[family].family.parameters, array.tolist(), strict=True))
     return {"distribution": {"family": family, **parameters}}
 
 

@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from baserate.errors import Location
 from baserate.model.times import DAY, LATEST, NEVER, UNTIMED
-from baserate.scoring.forms import Kind, Shape
+from baserate.scoring.forecasts import Kind, Shape
 
 Status = Literal["unresolved", "resolved", "annulled"]
 Action = Literal["resolve", "annul", "reopen"]
@@ -100,7 +101,7 @@ class PendingResolution:
 
     event: str
     action: Action
-    location: str
+    location: Location
     outcome: Outcome | None = None
     resolved_at: int | None = None
     reason: str | None = None

@@ -1,9 +1,9 @@
 """The checked types that requests are made of, and the number type of replies."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 from pydantic import (
     AfterValidator,
@@ -16,15 +16,20 @@ from pydantic import (
     WithJsonSchema,
 )
 
-from baserate.errors import Problem
+from baserate.errors import Cause, Invalid, Problem
 from baserate.model.limits import LIMITS, past
+from baserate.model.wording import counted
 from baserate.scoring.validity import LARGEST
 
-BASE_RATE = "base-rate"
-RUNNING_BASE_RATE = "running-base-rate"
-CROWD = "crowd"
-BUILT_IN = (BASE_RATE, RUNNING_BASE_RATE, CROWD)
+M = TypeVar("M", bound=BaseModel)
 
+BASE_RATE = "base-rate"
+# Each one's forecasts come from `evaluation/benchmarks/built_in.py`.
+BUILT_IN = {
+    BASE_RATE: "Reads nothing: it only knows how such events turn out on the whole.",
+    "running-base-rate": "Reads nothing: it only knows how earlier events turned out.",
+    "crowd": "The median of the entrants' forecasts.",
+}
 TEXT_LENGTH = 10_000
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
@@ -45,7 +50,7 @@ def id_problem(text: str) -> str | None:
     if not text:
         return "must not be empty"
     if len(text) > LIMITS.id_length:
-        return past("id_length", "characters in an id")
+        return str(past("id_length", "characters in an id"))
     if _CONTROL.search(text):
         return "must not contain a control character"
     return None
@@ -125,38 +130,51 @@ def pointer(parts: Iterable[object]) -> str:
     return "".join("/" + str(part).replace("~", "~0").replace("/", "~1") for part in parts)
 
 
-def message_of(item: Mapping[str, Any], *, is_parameter: bool) -> str:
+def cause_of(item: Mapping[str, Any], *, is_parameter: bool) -> Cause:
     """Say what pydantic found, without its class names, patterns and hundred-digit bounds."""
     kind, context = item["type"], item.get("ctx", {})
     if kind == "extra_forbidden":
-        return "unknown parameter" if is_parameter else "unknown field"
-    if kind in ("model_type", "model_attributes_type", "dict_type"):
-        return "must be a JSON object"
-    if kind in ("tuple_type", "list_type"):
-        return "must be a list"
-    if kind == "greater_than_equal" and 0 < context["ge"] <= 1 / LARGEST:
-        return "must be above 0, and at least 1e-100"
-    if kind.startswith(("datetime_", "timezone_")):
-        return f"{_NOT_A_TIME}; in a URL, write + as %2B" if is_parameter else _NOT_A_TIME
-    if kind == "string_pattern_mismatch" and context["pattern"] == _SLUG:
-        return "must start with a letter or a digit, and hold only A-Z, a-z, 0-9, '.', '_' and '-'"
-    if kind == "string_pattern_mismatch" and item["loc"][-1] == "cursor":
-        return "must be the 'next' of an earlier page"
-    if kind == "greater_than_equal":
-        return f"must be greater than or equal to {context['ge']:g}"
-    if kind == "less_than_equal":
-        return f"must be less than or equal to {context['le']:g}"
-    message: str = item["msg"]
+        return Cause("unknown_field", "unknown parameter" if is_parameter else "unknown field")
+    if kind == "value_error" and isinstance(said := context["error"].args[0], Cause):
+        return said
+    text = item["msg"]
     if kind == "value_error":
-        return message.removeprefix("Value error, ")
-    return message.replace(" after validation", "")
+        text = str(context["error"])
+    elif kind in ("model_type", "model_attributes_type", "dict_type"):
+        text = "must be a JSON object"
+    elif kind in ("tuple_type", "list_type"):
+        text = "must be a list"
+    elif kind.startswith(("datetime_", "timezone_")):
+        text = f"{_NOT_A_TIME}; in a URL, write + as %2B" if is_parameter else _NOT_A_TIME
+    elif kind == "string_pattern_mismatch" and context["pattern"] == _SLUG:
+        text = "must start with a letter or a digit, and hold only A-Z, a-z, 0-9, '.', '_' and '-'"
+    elif kind == "string_pattern_mismatch" and item["loc"][-1] == "cursor":
+        text = "must be the 'next' of an earlier page"
+    elif kind == "greater_than_equal" and 0 < context["ge"] <= 1 / LARGEST:
+        text = "must be above 0, and at least 1e-100"
+    elif kind == "greater_than_equal":
+        text = f"must be greater than or equal to {context['ge']:g}"
+    elif kind == "less_than_equal":
+        text = f"must be less than or equal to {context['le']:g}"
+    elif kind == "too_short":
+        text = f"must have at least {counted(context['min_length'], 'item')}"
+    elif kind == "too_long":
+        text = f"must have at most {counted(context['max_length'], 'item')}"
+    return Cause("missing_field" if kind == "missing" else "bad_value", text)
 
 
-def problems_in(error: ValidationError, prefix: str | None = None) -> list[Problem]:
-    """List a failed validation's problems: as JSON pointers under `prefix`, else as parameters."""
+def validated(model: type[M], values: object, prefix: str | None = None) -> M:
+    """Validate with pydantic. Problems are at JSON pointers under `prefix`, or else parameters."""
+    try:
+        return model.model_validate(values)
+    except ValidationError as error:
+        raise refusal_of(error.errors(include_url=False, include_input=False), prefix) from None
+
+
+def refusal_of(errors: Sequence[Mapping[str, Any]], prefix: str | None = None) -> Invalid:
     problems = []
-    for item in error.errors(include_url=False, include_input=False)[:100]:
-        place = [part for part in item["loc"] if part != "[key]"]
-        location = str(place[0] if place else "") if prefix is None else prefix + pointer(place)
-        problems.append(Problem(location, message_of(item, is_parameter=prefix is None)))
-    return problems
+    for item in errors[:100]:
+        path = [part for part in item["loc"] if part != "[key]"]
+        location = str(path[0] if path else "") if prefix is None else prefix + pointer(path)
+        problems.append(Problem.at(location, cause_of(item, is_parameter=prefix is None)))
+    return Invalid.of(problems)

@@ -7,7 +7,7 @@ import numpy as np
 
 from baserate.scoring import cores
 from baserate.scoring.arrays import Bools, Ints, Rows, spliced, stable_order
-from baserate.scoring.forms import Forecasts
+from baserate.scoring.forecasts import Forecasts
 
 
 @dataclass(frozen=True)

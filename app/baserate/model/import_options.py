@@ -1,11 +1,13 @@
 """How to read a file. The API's query parameters and the command line's flags are these fields."""
 
+import re
+from collections.abc import Iterable
 from typing import Any, Literal
 
 from pydantic import Field
 
 from baserate.model.fields import Id, Strict, Text
-from baserate.scoring.forms import Kind
+from baserate.scoring.forecasts import Kind
 
 ROW_NUMBER = "@row"
 # The ways to write a binary event's outcome, in lower case.
@@ -13,6 +15,19 @@ TRUTH = {
     **dict.fromkeys(["1", "true", "t", "yes", "y", "ja", "oui", "sí", "wahr", "vrai"], True),
     **dict.fromkeys(["0", "false", "f", "no", "n", "nein", "non", "falsch", "faux"], False),
 }
+
+
+def split_names(text: str) -> list[str]:
+    r"""Split a list at its commas. Within a name, a comma is written `\,`.
+
+    >>> split_names(r"Ann,Smith\, J")
+    ['Ann', 'Smith, J']
+    """
+    return [name.replace("\\,", ",") for name in re.split(r"(?<!\\),", text)]
+
+
+def join_names(names: Iterable[object]) -> str:
+    return ",".join(str(name).replace(",", "\\,") for name in names)
 
 
 def _column(holds: str) -> Any:

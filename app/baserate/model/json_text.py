@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from typing import Any
 
-from baserate.errors import Invalid, Problem
+from baserate.errors import Cause, Invalid, Problem
 from baserate.model.fields import pointer
 
 
@@ -32,16 +32,16 @@ def parse_json(data: bytes, what: str = "the body") -> Any:
             raise Invalid.of(_repeats(document, ()))
     except json.JSONDecodeError as error:
         place = f"line {error.lineno}, column {error.colno}"
-        raise Invalid.at(place, f"{what} is not JSON: {error.msg}") from None
+        raise Invalid.at(place, Cause("not_json", f"{what} is not JSON: {error.msg}")) from None
     except (ValueError, RecursionError):
         cause = f"{what} is not UTF-8 JSON, or has too long a number, or is nested too deeply"
-        raise Invalid.at("", cause) from None
+        raise Invalid.at("", Cause("not_json", cause)) from None
     return document
 
 
 def _repeats(value: Any, path: tuple[object, ...]) -> list[Problem]:
     if isinstance(value, _Repeated):
-        return [Problem(pointer((*path, value.key)), "this key is given twice")]
+        return [Problem.at(pointer((*path, value.key)), "this key is given twice", "repeated")]
     if not isinstance(value, dict | list):
         return []
     inner = value.items() if isinstance(value, dict) else enumerate(value)

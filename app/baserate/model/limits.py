@@ -4,6 +4,8 @@ import os
 
 from pydantic import AfterValidator, BaseModel, PositiveInt
 
+from baserate.errors import Cause
+
 MB = 1024 * 1024
 
 
@@ -38,9 +40,10 @@ LIMITS = Limits.model_validate(
 )
 
 
-def past(limit: str, what: str) -> str:
-    """Word a refusal that names the limit and its setting: `past("rows", "rows in a file")`."""
-    return f"past the limit of {getattr(LIMITS, limit):,} {what} ({_setting(limit)})"
+def past(limit: str, what: str, subject: str = "") -> Cause:
+    """Name a limit and its setting: `past("rows", "rows", "the file is ")`."""
+    text = f"{subject}past the limit of {getattr(LIMITS, limit):,} {what} ({_setting(limit)})"
+    return Cause("past_limit", text)
 
 
 def at_most(limit: str) -> AfterValidator:

@@ -3,9 +3,10 @@
 import csv
 import io
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
-from typing import Any, Literal
+from itertools import chain
+from typing import Any, Literal, NamedTuple, get_type_hints
 
 from pydantic_core import to_json
 
@@ -15,25 +16,33 @@ Infinity = Literal["text", "null"]
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
+class ResultTable(NamedTuple):
+    """The part of a result that CSV and frames hold. A row is a mapping or a dataclass."""
+
+    columns: Sequence[str]
+    rows: Sequence[Any]
+
+    @classmethod
+    def of(cls, rows: Sequence[Any], row_type: type | None = None) -> "ResultTable":
+        """The columns are the fields of `row_type`, or else every key that a row has."""
+        if row_type:
+            return cls(list(get_type_hints(row_type)), rows)
+        return cls(list(dict.fromkeys(chain.from_iterable(rows))), rows)
+
+    def records(self) -> Iterator[list[Any]]:
+        for row in self.rows:
+            yield list(map((row if isinstance(row, Mapping) else vars(row)).get, self.columns))
+
+
 def as_json(reply: object, infinity: Infinity = "text") -> bytes:
     return to_json(reply, inf_nan_mode="strings" if infinity == "text" else "null")
 
 
-def as_csv(
-    rows: Iterable[object],
-    columns: Sequence[str],
-    infinity: Infinity = "text",
-    *,
-    header: bool = True,
-) -> str:
-    """Write mappings or dataclasses as CSV. A nested value becomes JSON in one cell."""
+def as_csv(table: ResultTable, infinity: Infinity = "text", *, header: bool = True) -> str:
+    """Write a table as CSV. A nested value becomes JSON in one cell."""
     text = io.StringIO()
-    writer = csv.writer(text)
-    if header:
-        writer.writerow([_cell(name, infinity) for name in columns])
-    for row in rows:
-        values = row if isinstance(row, Mapping) else vars(row)
-        writer.writerow([_cell(values.get(name), infinity) for name in columns])
+    records = chain([table.columns] if header else [], table.records())
+    csv.writer(text).writerows([_cell(value, infinity) for value in each] for each in records)
     return text.getvalue()
 
 

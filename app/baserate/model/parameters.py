@@ -1,17 +1,25 @@
 """The parameters of a board. The API, the dashboard and the command line share them."""
 
 from datetime import datetime
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, field_validator
 
-from baserate.model.fields import Id, Strict, Text, Time
+from baserate.model.fields import BASE_RATE, BUILT_IN, Id, Strict, Text, Time
 from baserate.model.limits import at_most
-from baserate.scoring.forms import Kind
+from baserate.scoring.forecasts import Kind
 from baserate.scoring.rules import RULES
+from baserate.scoring.validity import LARGEST
 
 RankingName = Literal["base_rate", "pairwise", "peer", "adjusted", "answered"]
 Timing = Literal["last", "time_averaged"]
+Method = Literal["isotonic", "logistic"]
+
+
+if TYPE_CHECKING:
+    OptionalEntrant = str
+else:
+    OptionalEntrant = Literal[tuple(name for name in BUILT_IN if name != BASE_RATE)]
 
 
 def _check_rule(name: str) -> str:
@@ -92,9 +100,34 @@ class BoardParameters(Scope):
         le=1,
         description="Entrants who answered a smaller share of events are unranked.",
     )
-    include: Annotated[
-        tuple[Literal["running-base-rate", "crowd"], ...], BeforeValidator(_split_commas)
-    ] = Field((), description="More built-in entrants to show.")
+    include: Annotated[tuple[OptionalEntrant, ...], BeforeValidator(_split_commas)] = Field(
+        (), description="More built-in entrants to show."
+    )
 
 
 Bins = Annotated[int, Field(ge=1), at_most("bins")]
+
+
+class RowRange(Strict):
+    limit: int | None = Field(None, ge=1, description="The most rows, besides base-rate's.")
+    offset: int = Field(0, ge=0, description="How many rows to pass over.")
+
+
+Amount = Annotated[float, Field(gt=0, le=LARGEST, allow_inf_nan=False)]
+
+
+class DiagnosticsOptions(Strict):
+    bins: Bins = Field(10, description="How many equal bins the tables have.")
+
+
+class ComparisonOptions(Strict):
+    lags: Annotated[int, at_most("lags")] = Field(
+        0, ge=0, description="How many observations apart differences may be correlated."
+    )
+
+
+class RecalibrationOptions(Strict):
+    method: Method | None = Field(None, description="By default, chosen by the record's length.")
+    folds: Annotated[int, at_most("folds")] = Field(
+        10, ge=2, description="How many parts are held out in turn."
+    )

@@ -11,7 +11,7 @@ from baserate.model.events import Outcome, Status
 from baserate.model.fields import Strict
 from baserate.model.parameters import RankingName, Timing
 from baserate.model.tournament import Role
-from baserate.scoring.forms import Kind
+from baserate.scoring.forecasts import Kind
 
 T = TypeVar("T")
 

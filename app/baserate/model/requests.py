@@ -6,13 +6,13 @@ from typing import Annotated, Any, Generic, Literal, Self, TypeVar
 
 from pydantic import AfterValidator, Field, PlainValidator, field_validator, model_validator
 
-from baserate.errors import ProblemList
+from baserate.errors import Cause, ProblemList
 from baserate.model.documents import ForecastForm
 from baserate.model.events import Outcome
 from baserate.model.fields import BUILT_IN, Flag, Id, Number, Slug, Strict, Text, Time
 from baserate.model.limits import LIMITS, past
 from baserate.model.parameters import BoardParameters, BoardRule, RankingName, Timing
-from baserate.scoring.forms import LEVEL_DECIMALS, Kind
+from baserate.scoring.forecasts import LEVEL_DECIMALS, Kind
 from baserate.scoring.validity import LARGEST
 
 T = TypeVar("T")
@@ -32,9 +32,17 @@ def reserved_problem(entrant: str) -> str | None:
     return f"{entrant!r} is a built-in entrant, which nobody can act for" if reserved else None
 
 
-def no_entrant(entrant: str) -> str:
+def no_entrant(entrant: str) -> Cause:
     """Say why an id that is not among a tournament's entrants cannot be used."""
-    return reserved_problem(entrant) or f"there is no entrant {entrant!r}"
+    return Cause("unknown_entrant", reserved_problem(entrant) or f"there is no entrant {entrant!r}")
+
+
+def no_event(event: str) -> Cause:
+    return Cause("unknown_event", f"there is no event {event!r}")
+
+
+def needs_reason(change: str) -> Cause:
+    return Cause("needs_reason", f"{change} needs a reason", "give {reason}")
 
 
 def _check_entrant(entrant: str) -> str:
@@ -181,7 +189,7 @@ class NewResolution(Strict):
         if (self.outcome is not None) + self.annul + self.reopen != 1:
             raise ValueError("give exactly one of outcome, annul and reopen")
         if self.outcome is None and self.reason is None:
-            raise ValueError("annulling or reopening needs a reason")
+            raise ValueError(needs_reason("annulling or reopening"))
         if self.reopen and self.resolved_at is not None:
             raise ValueError("reopening takes no resolved_at; move the event's closes_at instead")
         return self

@@ -17,9 +17,8 @@ from baserate.model.hubs import output_type, target_end
 from baserate.model.times import NEVER, UNTIMED
 from baserate.model.tournament import Entrant, Tournament
 from baserate.scoring.arrays import Ints
-from baserate.scoring.forms import Forecasts, Form, Shape
-from baserate.scoring.standard import standardise
-from baserate.scoring.validity import tidy
+from baserate.scoring.forecasts import Forecasts, Form, Shape
+from baserate.scoring.forms import standardise, tidy
 
 H = TypeVar("H", bound=Hashable)
 

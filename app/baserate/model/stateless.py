@@ -10,10 +10,11 @@ from baserate.errors import Invalid
 from baserate.model.documents import ForecastForm
 from baserate.model.fields import Finite, Flag, Id, Number, Score, Strict
 from baserate.model.limits import LIMITS, past
+from baserate.model.output import ResultTable
 from baserate.model.parameters import Bins, BoardRule, RuleName
 from baserate.model.requests import AnyOutcome, Categories, LevelList
-from baserate.scoring.forms import Kind
-from baserate.scoring.rules import RULES, Options
+from baserate.scoring.forecasts import Kind
+from baserate.scoring.rules import RULE_OPTIONS, RULES, Options
 
 StrictShare = Annotated[Finite, Field(gt=0, lt=1)]
 
@@ -46,9 +47,12 @@ class Paired(Strict):
 
     def check_options(self, rules: Sequence[str]) -> None:
         """Refuse an option that none of these rules reads, as a board does."""
-        for name, rule in (("floor", "log"), ("interval_level", "interval")):
-            if getattr(self, name) is not None and rule not in rules:
-                raise Invalid.at(f"/{name}", f"has a meaning only under the rule {rule}")
+        for name in RULE_OPTIONS:
+            readers = [rule.name for rule in RULES.values() if rule.reads_option(name)]
+            if getattr(self, name, None) is not None and not set(readers) & set(rules):
+                raise Invalid.at(
+                    f"/{name}", f"has a meaning only under the rule {' or '.join(readers)}"
+                )
 
 
 class ScoreRequest(Paired):
@@ -60,6 +64,10 @@ class ScoreReply:
     scores: dict[str, list[Score]]
     mean: dict[str, Score]
     floor: float | None
+
+    def table(self) -> ResultTable:
+        by_forecast = zip(*self.scores.values(), strict=True)
+        return ResultTable.of([dict(zip(self.scores, each, strict=True)) for each in by_forecast])
 
 
 class IncentiveRequest(Strict):
@@ -78,6 +86,9 @@ class Incentive:
     expected: list[ExpectedLoss]
     best_report: float | None
     strictly_proper: bool
+
+    def table(self) -> ResultTable:
+        return ResultTable.of(self.expected, ExpectedLoss)
 
 
 @dataclass(frozen=True)

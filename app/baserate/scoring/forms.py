@@ -1,202 +1,146 @@
-"""Forecasts of every form, as one set of flat arrays."""
+"""The table of forecast forms: what each one's numbers are, and how they are checked and read."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from enum import IntEnum
-from itertools import chain
-from typing import Literal, NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
-from baserate.scoring.arrays import Bools, Floats, Ints, Rows, groups, ranges, spliced, starts_of
-
-Kind = Literal["binary", "categorical", "numeric"]
-
-LEVEL_DECIMALS = 9
-# A block and the temporaries made from it stay in the processor's cache.
-BLOCK_NUMBERS = 262_144
-
-
-class Form(IntEnum):
-    """How to read a forecast's numbers. The codes are stored, so they never change.
-
-    | form | as posted | once standardised |
-    |---|---|---|
-    | PROBABILITY | p | the same |
-    | PROBABILITIES | the categories' positions, then their probabilities | one per category |
-    | ANSWER | the category's position, the confidence | becomes PROBABILITIES |
-    | QUANTILES | the levels, then their values | the values at the event's levels |
-    | INTERVAL | lower, upper, level | becomes QUANTILES |
-    | SAMPLES, POINT | the samples | sorted |
-    | a family | its parameters | the same |
-
-    INCOMPLETE is never stored: it is what quantiles become when they lack one of the levels.
-    """
-
-    WITHDRAWAL = 0
-    INCOMPLETE = 1
-    PROBABILITY = 2
-    PROBABILITIES = 3
-    ANSWER = 4
-    QUANTILES = 5
-    INTERVAL = 6
-    SAMPLES = 7
-    POINT = 8
-    NORMAL = 16
-    LOGNORMAL = 17
-    LOGISTIC = 18
-    STUDENT_T = 19
-    GAMMA = 20
-    EXPONENTIAL = 21
-    BETA = 22
-    UNIFORM = 23
-    POISSON = 24
-    NEGATIVE_BINOMIAL = 25
-
-    @property
-    def is_distribution(self) -> bool:
-        return self >= Form.NORMAL
-
-    @property
-    def kind(self) -> Kind:
-        """The kind of event that this form forecasts."""
-        if self == Form.PROBABILITY:
-            return "binary"
-        return "categorical" if self in (Form.PROBABILITIES, Form.ANSWER) else "numeric"
-
-
-class Shape(NamedTuple):
-    """All that a rule needs to know about an event. `size` is its number of categories."""
-
-    kind: Kind
-    size: int = 0
-    ordered: bool = False
-    levels: tuple[float, ...] = ()
+from baserate.errors import Cause
+from baserate.scoring import standard, validity
+from baserate.scoring.arrays import Bools, Floats, Ints, ranges
+from baserate.scoring.forecasts import DISTRIBUTIONS, LEVEL_DECIMALS, Forecasts, Form, Kind, Shape
+from baserate.scoring.validity import Check
 
 
 @dataclass(frozen=True)
-class Forecasts:
-    """Forecast i has the form `form[i]` and the numbers `values[start[i]:start[i] + width[i]]`.
+class FormSpec:
+    """One form, as it is posted.
 
-    Choosing or reordering forecasts therefore never copies their numbers.
+    A forecast's numbers are its `keys`, if the form has any, and then a value for each. `size` is
+    the number of values, or else the name of the limit on it.
+
+    The rules read only probabilities, quantiles at the event's levels, sorted samples and
+    distributions. `standardise` turns a block of forecasts into one of those, unless it is one.
     """
 
-    form: Ints
-    start: Ints
-    width: Ints
-    values: Floats
-
-    @classmethod
-    def packed(cls, form: Ints | Form, width: Ints, values: Floats) -> "Forecasts":
-        """Make forecasts whose numbers lie end to end in `values`."""
-        forms = np.full(len(width), form, dtype=np.uint8)
-        return cls(forms, starts_of(width), width.astype(np.int32, copy=False), values)
-
-    @classmethod
-    def dense(cls, form: Form, numbers: Floats) -> "Forecasts":
-        """Make one forecast from each row of a matrix."""
-        return cls.packed(form, np.full(len(numbers), numbers.shape[1]), numbers.ravel())
-
-    @classmethod
-    def of(cls, items: Sequence[tuple[Form, Sequence[float]]]) -> "Forecasts":
-        return cls.packed(
-            np.array([form for form, _ in items], dtype=np.uint8),
-            np.array([len(numbers) for _, numbers in items], dtype=np.int32),
-            np.fromiter(chain.from_iterable(numbers for _, numbers in items), dtype=np.float64),
-        )
-
-    @classmethod
-    def join(cls, parts: Sequence["Forecasts"]) -> "Forecasts":
-        parts = [part for part in parts if len(part)]
-        if len(parts) <= 1:
-            return parts[0] if parts else cls.of([])
-        shifts = starts_of(np.array([len(part.values) for part in parts]))
-        return cls(
-            np.concatenate([part.form for part in parts]),
-            np.concatenate([part.start + shift for part, shift in zip(parts, shifts, strict=True)]),
-            np.concatenate([part.width for part in parts]),
-            np.concatenate([part.values for part in parts]),
-        )
-
-    def __len__(self) -> int:
-        return len(self.form)
-
-    def __getitem__(self, rows: Rows) -> "Forecasts":
-        return Forecasts(self.form[rows], self.start[rows], self.width[rows], self.values)
-
-    @property
-    def present(self) -> Bools:
-        """Mark the forecasts that say something: neither withdrawals nor incomplete."""
-        return self.form > Form.INCOMPLETE.value
-
-    def numbers(self, row: int) -> Floats:
-        return self.values[self.start[row] : self.start[row] + self.width[row]]
-
-    def spliced(self, new: "Forecasts", cuts: Ints) -> "Forecasts":
-        """Insert each new forecast before the row that its cut names."""
-        return Forecasts(
-            spliced(self.form, new.form, cuts),
-            spliced(self.start, new.start + len(self.values), cuts),
-            spliced(self.width, new.width, cuts),
-            np.concatenate([self.values, new.values]),
-        )
-
-    def compact(self) -> "Forecasts":
-        """Return the same forecasts with their numbers end to end, and no others."""
-        if len(self.values) == self.width.sum() and (self.start == starts_of(self.width)).all():
-            return self
-        if len(self) and self.width.min() == self.width.max():
-            values = self._matrix(self.start, int(self.width[0])).ravel()
-        else:
-            values = self.values[ranges(self.start, self.width)]
-        return Forecasts.packed(self.form, self.width, values)
-
-    def blocks(
-        self, group: Ints | None = None, *, read_at: int = 1
-    ) -> Iterator[tuple[Ints | slice, Form, Floats]]:
-        """Yield rows that share a form, a width and a `group`, with their numbers as a matrix.
-
-        A matrix may be a read-only view. It is kept small even when each row is `read_at` so many
-        levels.
-        """
-        if not len(self):
-            return
-        columns = [self.form, self.width] if group is None else [self.form, self.width, group]
-        if len(self) > 1 and any(column.min() != column.max() for column in columns):
-            keys = self.width.astype(np.int64) << 8 | self.form
-            for rows in groups(keys if group is None else keys | group.astype(np.int64) << 36):
-                for part, form, numbers in self[rows].blocks(read_at=read_at):
-                    yield rows[part], form, numbers
-            return
-        form, width = Form(self.form[0]), int(self.width[0])
-        step = max(1, BLOCK_NUMBERS // max(4, width, read_at))
-        end_to_end = width > 1 and (np.diff(self.start) == width).all()
-        for at in range(0, len(self), step):
-            start = self.start[at : at + step]
-            if end_to_end:
-                numbers = self.values[start[0] : start[-1] + width].reshape(-1, width)
-                numbers.flags.writeable = False
-            else:
-                numbers = self._matrix(start, width)
-            yield slice(at, at + step), form, numbers
-
-    def equals(self, other: "Forecasts") -> Bools:
-        """Compare two equally long sets of forecasts, row by row."""
-        same: Bools = (self.form == other.form) & (self.width == other.width)
-        alike = np.flatnonzero(same)
-        for rows, _, numbers in self[alike].blocks():
-            theirs = other._matrix(other.start[alike[rows]], numbers.shape[1])
-            same[alike[rows]] = (numbers == theirs).all(axis=1)
-        return same
-
-    def _matrix(self, start: Ints, width: int) -> Floats:
-        if width == 1:
-            return self.values.take(start)[:, None]
-        return sliding_window_view(self.values, width)[start]
+    kind: Kind
+    size: int | Literal["categories", "levels", "samples", "parameters"]
+    checks: Callable[[Form, Floats], Iterator[Check]] = validity.finite
+    keys: Literal["categories", "levels"] | None = None
+    standardise: Callable[[Floats, Shape], Forecasts] | None = None
+    may_lack_levels: bool = False
 
 
-def interval_levels(level: float | Floats) -> Floats:
-    """Return the two levels that bound each central interval, on the last axis."""
-    low = np.round((1 - level) / 2, LEVEL_DECIMALS)
-    return np.stack([low, np.round(1 - low, LEVEL_DECIMALS)], axis=-1)
+FORMS: dict[Form, FormSpec] = {
+    # The chance that the event happens.
+    Form.PROBABILITY: FormSpec("binary", 1, validity.probability),
+    Form.PROBABILITIES: FormSpec(
+        "categorical", "categories", validity.probabilities, "categories", standard.of_probabilities
+    ),
+    # One category, and the confidence in it. The other categories share the rest.
+    Form.ANSWER: FormSpec("categorical", 1, validity.answer, "categories", standard.of_answer),
+    Form.QUANTILES: FormSpec(
+        "numeric",
+        "levels",
+        validity.quantiles,
+        "levels",
+        standard.of_quantiles,
+        may_lack_levels=True,
+    ),
+    # The lower end, the upper end, and the chance of an outcome between them.
+    Form.INTERVAL: FormSpec(
+        "numeric", 3, validity.interval, None, standard.of_interval, may_lack_levels=True
+    ),
+    Form.SAMPLES: FormSpec("numeric", "samples", standardise=standard.of_samples),
+    Form.POINT: FormSpec("numeric", 1),
+    **{
+        form: FormSpec("numeric", "parameters", validity.parameters)
+        for form in DISTRIBUTIONS.values()
+    },
+}
+
+
+def of_forms(forecasts: Forecasts, wanted: Callable[[FormSpec], object]) -> Bools:
+    """Mark the forecasts whose form passes a test."""
+    passes = np.zeros(256, dtype=bool)
+    passes[[form for form, spec in FORMS.items() if wanted(spec)]] = True
+    return passes.take(forecasts.form)
+
+
+def tidy(forecasts: Forecasts) -> Forecasts:
+    """Round levels, and put levels and categories in order, so that equal forecasts look equal."""
+    keyed = of_forms(forecasts, lambda spec: spec.keys)
+    if not keyed.any():
+        return forecasts
+    chosen, values = forecasts[keyed], forecasts.values
+    for rows, _, numbers in chosen.blocks():
+        keys, given = np.hsplit(numbers, 2)
+        with np.errstate(over="ignore", invalid="ignore"):
+            rounded = np.round(keys, LEVEL_DECIMALS)
+        if (rounded != keys).any() or (keys[:, 1:] < keys[:, :-1]).any():
+            order = np.argsort(rounded, axis=1)
+            ordered = [np.take_along_axis(half, order, axis=1) for half in (rounded, given)]
+            values = values.copy() if values is forecasts.values else values
+            values[ranges(chosen.start[rows], chosen.width[rows])] = np.hstack(ordered).ravel()
+    return replace(forecasts, values=values)
+
+
+def invalid_rows(
+    forecasts: Forecasts, shapes: Sequence[Shape], shape: Ints
+) -> Iterator[tuple[Ints, Callable[[int], Cause]]]:
+    """Yield invalid rows of tidy forecasts, each once, with a function that words a row's cause."""
+
+    def of_row(cause: Callable[[Floats], str | Cause]) -> Callable[[int], Cause]:
+        def worded(row: int) -> Cause:
+            said = cause(forecasts.numbers(row))
+            return Cause("bad_forecast", said) if isinstance(said, str) else said
+
+        return worded
+
+    for rows, form, numbers in forecasts.blocks(shape if len(shapes) > 1 else None):
+        if form == Form.WITHDRAWAL:
+            continue
+        reported: Bools | None = None
+        with np.errstate(all="ignore"):
+            checks = list(_checks(form, numbers, shapes[shape[rows][0]]))
+        for failed, cause in checks:
+            if failed.any():
+                fresh = failed if reported is None else failed & ~reported
+                reported = failed if reported is None else failed | reported
+                at = np.flatnonzero(fresh)
+                yield at + rows.start if isinstance(rows, slice) else rows[at], of_row(cause)
+
+
+def standardise(forecasts: Forecasts, shapes: Sequence[Shape], shape: Ints) -> Forecasts:
+    """Convert valid, tidy forecasts to the forms that rules read. `shape` has one entry each."""
+    convert = of_forms(forecasts, lambda spec: spec.standardise)
+    if not convert.any():
+        return forecasts
+    chosen = np.flatnonzero(convert)
+    parts, origins = [forecasts[~convert].compact()], [np.flatnonzero(~convert)]
+    for rows, form, numbers in forecasts[chosen].blocks(shape[chosen]):
+        origins.append(chosen[rows])
+        converted = FORMS[form].standardise
+        assert converted
+        parts.append(converted(numbers, shapes[shape[origins[-1][0]]]))
+    back = np.empty(len(forecasts), dtype=np.intp)
+    back[np.concatenate(origins)] = np.arange(len(forecasts))
+    return Forecasts.join(parts)[back]
+
+
+def incomplete(forecasts: Forecasts, shapes: Sequence[Shape], shape: Ints) -> Iterator[Ints]:
+    """Yield the rows that lack one of their event's levels."""
+    chosen = np.flatnonzero(of_forms(forecasts, lambda spec: spec.may_lack_levels))
+    for rows, form, numbers in forecasts[chosen].blocks(shape[chosen]):
+        converted = FORMS[form].standardise
+        assert converted
+        yield chosen[rows][~converted(numbers, shapes[shape[chosen[rows][0]]]).present]
+
+
+def _checks(form: Form, numbers: Floats, shape: Shape) -> Iterator[Check]:
+    if (kind := FORMS[form].kind) == shape.kind:
+        return FORMS[form].checks(form, numbers)
+    name = "distribution" if form.is_distribution else form.name.lower()
+    cause = f"the form '{name}' fits a {kind} event, and this one is {shape.kind}"
+    return iter([(np.ones(len(numbers), dtype=bool), lambda _: cause)])

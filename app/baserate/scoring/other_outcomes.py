@@ -9,7 +9,7 @@ import numpy as np
 
 from baserate.scoring import quantiles, samples
 from baserate.scoring.arrays import Floats
-from baserate.scoring.forms import Shape
+from baserate.scoring.forecasts import Shape
 from baserate.scoring.pairs import Block
 from baserate.scoring.rules import RULES, Kernel, Options, natural_rule
 

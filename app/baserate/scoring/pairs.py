@@ -8,16 +8,10 @@ import numpy as np
 
 from baserate.scoring import cores, samples
 from baserate.scoring.arrays import Floats, Ints, Rows
-from baserate.scoring.forms import Forecasts, Form, Shape
+from baserate.scoring.forecasts import Forecasts, Form, Shape
 
 if TYPE_CHECKING:
     from baserate.scoring.distributions import Family
-
-
-def _family(form: Form) -> "Family":
-    from baserate.scoring.distributions import FAMILIES  # It loads SciPy, which is slow.
-
-    return FAMILIES[form.name.lower()]
 
 
 @dataclass(frozen=True)
@@ -50,7 +44,7 @@ class Block:
     def family(self) -> "Family | None":
         """The distributions' family, if its closed forms hold on this scale."""
         named = self.form.is_distribution and not self.log1p
-        return _family(self.form) if named else None
+        return self.form.family if named else None
 
     @property
     def y(self) -> Floats:
@@ -65,8 +59,9 @@ class Block:
         if self.is_samples:
             return self.values[:, samples.quantile_positions(self.numbers.shape[1], levels)]
         if self.form.is_distribution:
-            family = _family(self.form)
+            family = self.form.family
             return self._scaled(family.quantile(np.array(levels), *self.numbers.T[:, :, None]))
+        assert self.form == Form.QUANTILES, f"the rules do not read the form {self.form.name}"
         if levels == self.shape.levels:
             return self.values
         if set(levels) <= set(self.shape.levels):

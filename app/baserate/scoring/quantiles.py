@@ -3,7 +3,7 @@
 import numpy as np
 
 from baserate.scoring.arrays import Floats
-from baserate.scoring.forms import LEVEL_DECIMALS, interval_levels
+from baserate.scoring.forecasts import LEVEL_DECIMALS, interval_levels
 
 Levels = tuple[float, ...]
 

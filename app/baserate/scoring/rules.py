@@ -8,7 +8,7 @@ import numpy as np
 
 from baserate.scoring import probability, quantiles, samples
 from baserate.scoring.arrays import Floats
-from baserate.scoring.forms import Kind, Shape
+from baserate.scoring.forecasts import Kind, Shape
 from baserate.scoring.pairs import Block, Pairs
 
 
@@ -28,6 +28,8 @@ class Options:
         return replace(self, category_share=0.5 if "binary" in kinds else 1.0)
 
 
+# The parameters that only some rules read.
+RULE_OPTIONS = ("floor", "interval_level", "transform")
 Kernel = Callable[[Block, Options], Floats]
 Elementwise = Callable[[Floats, Floats], Floats]
 # What a rule takes from a numeric forecast.
@@ -38,7 +40,12 @@ NUMERIC: tuple[Kind, ...] = ("numeric",)
 
 @dataclass(frozen=True)
 class Rule:
-    """A loss. `kinds` are the events that a board scores by it; `needs` words its forms."""
+    """A loss. `kinds` are the events that a board scores by it, and `needs` words its forms.
+
+    `takes` names the fields of `Options` that it reads, and `suits` says which other events a board
+    must leave out. A rule that is `across_kinds` scores each event by its natural rule, on one
+    scale, and so exists only on a board.
+    """
 
     name: str
     kernel: Kernel
@@ -49,6 +56,9 @@ class Rule:
     reads: Reading = "whole"
     strictly_proper: bool = True
     gamed_by: str | None = None
+    takes: tuple[str, ...] = ()
+    suits: Callable[[Shape, Options], bool] = lambda shape, options: True
+    across_kinds: bool = False
 
     def score(self, pairs: Pairs, options: Options) -> Floats:
         """Score each forecast. NaN marks one that this rule cannot score."""
@@ -61,17 +71,15 @@ class Rule:
         return self.kernel(Block.binary(p, y), options)
 
     def reading(self, shape: Shape) -> Reading:
-        return "levels" if self.name == "overall" and shape.levels else self.reads
+        return "levels" if self.across_kinds and shape.levels else self.reads
 
     def fits(self, shape: Shape, options: Options) -> bool:
         """Say whether a board under this rule can cover events of this shape."""
-        if shape.kind not in self.kinds:
-            return False
-        if self.name == "rps":
-            return shape.ordered
-        if self.name == "interval":
-            return quantiles.central_interval(shape.levels, options.interval_level) is not None
-        return self.reads != "levels" or bool(shape.levels)
+        has_levels = self.reads != "levels" or bool(shape.levels)
+        return shape.kind in self.kinds and has_levels and self.suits(shape, options)
+
+    def reads_option(self, name: str) -> bool:
+        return name in self.takes or (name == "transform" and "numeric" in self.kinds)
 
 
 def natural_rule(shape: Shape) -> str:
@@ -175,6 +183,7 @@ RULES = {
             "0 to infinity; a density's can be negative",
             f"{_PROBABILITIES}, or a distribution (not on a board, where a narrow density "
             "at a round number would win without bound)",
+            takes=("floor",),
         ),
         Rule(
             "spherical",
@@ -191,6 +200,7 @@ RULES = {
             "Σ (P(X ≤ k) − [y ≤ k])² over the K − 1 thresholds",
             "0 to K − 1",
             "a forecast over ordered categories",
+            suits=lambda shape, _: shape.ordered,
         ),
         Rule("crps", _crps, NUMERIC, "∫ (F(x) − [y ≤ x])² dx", "0 to infinity", _WHOLE),
         Rule(
@@ -221,6 +231,10 @@ RULES = {
             "0 to infinity",
             "a numeric forecast whose levels hold both ends of the central interval",
             reads="levels",
+            takes=("interval_level",),
+            suits=lambda shape, options: bool(
+                quantiles.central_interval(shape.levels, options.interval_level)
+            ),
         ),
         Rule(
             "dss",
@@ -269,6 +283,7 @@ RULES = {
             "brier from 0 to 1; a numeric event's wis or crps divided by its scale",
             "0 to infinity",
             "a board, and on a numeric event a scale and a forecast that wis or crps can score",
+            across_kinds=True,
         ),
     ]
 }

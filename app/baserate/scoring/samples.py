@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from baserate.scoring.arrays import Floats, Ints
-from baserate.scoring.forms import LEVEL_DECIMALS
+from baserate.scoring.forecasts import LEVEL_DECIMALS
 
 
 def crps(x: Floats, y: Floats, *, fair: bool = False) -> Floats:

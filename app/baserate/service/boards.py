@@ -5,14 +5,12 @@ from itertools import islice
 
 import numpy as np
 
-from baserate.errors import Invalid
 from baserate.evaluation.boards import event_scores
 from baserate.evaluation.boards.groups import group_board, tag_values
 from baserate.evaluation.boards.history import history
 from baserate.evaluation.boards.leaderboard import board
 from baserate.evaluation.boards.sensitivity import sensitivity
-from baserate.evaluation.scores.table import ScoreTable, score_table
-from baserate.model.fields import BUILT_IN
+from baserate.evaluation.scores.table import require_entrant, score_table
 from baserate.model.parameters import BoardParameters, Scope
 from baserate.model.replies import Page, Paging, page_of
 from baserate.model.results.board import Board, GroupBoard, HistoryRow, Sensitivity
@@ -50,22 +48,12 @@ def history_of(
     view: View, parameters: BoardParameters, points: int | None = None, only: Sequence[str] = ()
 ) -> list[HistoryRow]:
     for entrant in only:
-        _require_entrant(view, "entrant", entrant)
+        require_entrant(view.snapshot, "entrant", entrant)
     return view.queued(lambda: history(view.season(parameters), parameters, points, only))
 
 
 def sensitivity_of(view: View, parameters: BoardParameters) -> Sensitivity:
     return view.queued(lambda: sensitivity(view.season(parameters), parameters))
-
-
-def table_with(view: View, scope: Scope, entrants: dict[str, str]) -> ScoreTable:
-    """Score a table that holds these entrants, given by the parameters that name them.
-
-    Call it, and whatever is computed from it, within `view.queued`.
-    """
-    for parameter, entrant in entrants.items():
-        _require_entrant(view, parameter, entrant)
-    return score_table(view.season(scope), scope, list(entrants.values()))
 
 
 def scores(
@@ -78,7 +66,7 @@ def scores(
 ) -> Page[EventScore]:
     """List each entrant's score on each event, by entrant and then by event."""
     if entrant is not None:
-        _require_entrant(view, "entrant", entrant)
+        require_entrant(view.snapshot, "entrant", entrant)
     only = None
     if event is not None:
         with view.service.database.connect() as connection:
@@ -101,8 +89,3 @@ def scores(
                     yield f"{row}.{at}", each
 
         return page_of(list(islice(rows(), paging.limit + 1)), paging.limit)
-
-
-def _require_entrant(view: View, parameter: str, entrant: str) -> None:
-    if entrant not in BUILT_IN and view.snapshot.entrant_key(entrant) is None:
-        raise Invalid.at(parameter, f"there is no entrant {entrant!r}")

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from baserate.errors import Conflict, Invalid, NotFound
+from baserate.errors import Cause, Conflict, Invalid, NotFound
 from baserate.model.fields import BUILT_IN
 from baserate.model.replies import EntrantReply, NewEntrantReply, Page, Paging, page_of
 from baserate.model.requests import EntrantChange, NewEntrant, reserved_problem
@@ -10,43 +10,43 @@ from baserate.model.times import to_datetime
 from baserate.model.tournament import Entrant
 from baserate.service import tokens
 from baserate.service.runtime import writes
-from baserate.service.runtime.access import Caller, enter
+from baserate.service.runtime.access import Access
 from baserate.service.runtime.context import Service
 from baserate.store import bundles, entrants
 from baserate.store.database import Connection
 
 
-def create(service: Service, caller: Caller, tournament: str, body: NewEntrant) -> NewEntrantReply:
+def create(service: Service, access: Access, body: NewEntrant) -> NewEntrantReply:
     def work(write: writes.Write) -> NewEntrantReply:
         if entrants.find(write.connection, write.key, [body.id]):
-            cause = f"there is already an entrant {body.id!r}; POST /tokens gives it a token"
+            cause = Cause(
+                "already_exists", f"there is already an entrant {body.id!r}", "issue it a token"
+            )
             raise Conflict.at("/id", cause)
         write.change(roster=write.advance())
         (entrant,) = entrants.add(write.connection, write.key, [(body.id, body.name)], write.now)
         token = tokens.issue(write, "entrant", entrant.id)
         return {**_reply(entrant), "token": token["token"], "token_id": token["id"]}
 
-    return writes.write(service, enter(service, caller, tournament, "organiser"), work)
+    return writes.write(service, access, work)
 
 
-def page(service: Service, caller: Caller, tournament: str, paging: Paging) -> Page[EntrantReply]:
-    key = enter(service, caller, tournament).tournament.key
+def page(service: Service, access: Access, paging: Paging) -> Page[EntrantReply]:
+    key = access.tournament.key
     with service.database.connect() as connection:
         found = entrants.page(connection, key, paging.position(-1)[0], paging.limit + 1)
     return page_of([(entrant.key, _reply(entrant)) for entrant in found], paging.limit)
 
 
-def read(service: Service, caller: Caller, tournament: str, entrant: str) -> EntrantReply:
-    own = enter(service, caller, tournament).tournament
+def read(service: Service, access: Access, entrant: str) -> EntrantReply:
+    own = access.tournament
     if entrant in BUILT_IN:
         return _reply(Entrant(-1, entrant, None, own.created_at))
     with service.database.connect() as connection:
         return _reply(_get(connection, own.key, entrant))
 
 
-def change(
-    service: Service, caller: Caller, tournament: str, entrant: str, body: EntrantChange
-) -> EntrantReply:
+def change(service: Service, access: Access, entrant: str, body: EntrantChange) -> EntrantReply:
     def work(write: writes.Write) -> EntrantReply:
         found = _get(write.connection, write.key, entrant, lock=True)
         found = replace(found, **body.model_dump(exclude_unset=True))
@@ -54,10 +54,10 @@ def change(
         entrants.rename(write.connection, write.key, found.key, found.name)
         return _reply(found)
 
-    return writes.write(service, enter(service, caller, tournament, "organiser"), work)
+    return writes.write(service, access, work)
 
 
-def delete(service: Service, caller: Caller, tournament: str, entrant: str) -> None:
+def delete(service: Service, access: Access, entrant: str) -> None:
     def work(write: writes.Write) -> None:
         key = _get(write.connection, write.key, entrant, lock=True).key
         if bundles.any_by(write.connection, write.key, key):
@@ -67,7 +67,7 @@ def delete(service: Service, caller: Caller, tournament: str, entrant: str) -> N
         write.change(roster=write.advance())
         entrants.remove(write.connection, write.key, key)
 
-    writes.write(service, enter(service, caller, tournament, "organiser"), work)
+    writes.write(service, access, work)
 
 
 def _get(connection: Connection, tournament: int, entrant: str, *, lock: bool = False) -> Entrant:

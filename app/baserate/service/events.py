@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from baserate.errors import Conflict, Invalid, NotFound
+from baserate.errors import Cause, Conflict, Invalid, NotFound
 from baserate.intake.events import changed, close_problem, differences, event_reply, unclosed_notes
 from baserate.intake.resolutions import early_problem
 from baserate.model.events import Event, Status, tag_filter
@@ -11,23 +11,20 @@ from baserate.model.replies import EventReply, EventsReceipt, Page, Paging, page
 from baserate.model.requests import EventChange, NewEvent, Posted
 from baserate.model.times import UNTIMED, present
 from baserate.service.runtime import writes
-from baserate.service.runtime.access import Caller, enter
+from baserate.service.runtime.access import Access
 from baserate.service.runtime.context import Service
 from baserate.store import bundles, events, packs, resolutions
 
 FILTERED_AT_ONCE = 1000
 
 
-def create(
-    service: Service, caller: Caller, tournament: str, body: Posted[NewEvent]
-) -> EventsReceipt:
-    access = enter(service, caller, tournament, "organiser")
+def create(service: Service, access: Access, body: Posted[NewEvent]) -> EventsReceipt:
     declared = []
     for item, location in zip(body.items, body.locations, strict=True):
         try:
             declared.append((changed(Event(item.id, item.kind), item, location), location))
         except Invalid as refusal:
-            body.problems.report(refusal.problems, lambda problem: problem)
+            body.problems.include(refusal)
 
     def work(write: writes.Write) -> EventsReceipt:
         stored = events.find(write.connection, write.key, [event.id for event, _ in declared])
@@ -45,8 +42,10 @@ def create(
             if not (fields := ", ".join(differences(event, known))):
                 unchanged += 1
             elif event.id in stored:
-                cause = f"the event {event.id!r} exists, and differs in {fields}; PATCH changes it"
-                body.problems.add(f"{location}/id", cause, Conflict)
+                cause = f"the event {event.id!r} exists, and differs in {fields}"
+                body.problems.add(
+                    f"{location}/id", Cause("already_exists", cause, "update it"), Conflict
+                )
             else:
                 body.problems.add(
                     f"{location}/id", f"{event.id!r} is given twice, and differs in {fields}"
@@ -64,13 +63,12 @@ def create(
 
 def page(
     service: Service,
-    caller: Caller,
-    tournament: str,
+    access: Access,
     paging: Paging,
     status: Status | Literal["open"] | None = None,
     filters: EventFilters = EventFilters(),  # noqa: B008
 ) -> Page[EventReply]:
-    access, has_tags = enter(service, caller, tournament), tag_filter(filters.tag)
+    has_tags = tag_filter(filters.tag)
     key, (after,) = access.tournament.key, paging.position(-1)
     open_at = present() if status == "open" and not access.organises else UNTIMED
 
@@ -92,15 +90,13 @@ def page(
     return page_of([(event.key, event_reply(event)) for event in found], paging.limit)
 
 
-def read(service: Service, caller: Caller, tournament: str, event: str) -> EventReply:
-    key = enter(service, caller, tournament).tournament.key
+def read(service: Service, access: Access, event: str) -> EventReply:
+    key = access.tournament.key
     with service.database.connect() as connection:
         return event_reply(_only(events.find(connection, key, [event]), event))
 
 
-def change(
-    service: Service, caller: Caller, tournament: str, event: str, body: EventChange
-) -> EventReply:
+def change(service: Service, access: Access, event: str, body: EventChange) -> EventReply:
     def work(write: writes.Write) -> EventReply:
         old = _only(events.find(write.connection, write.key, [event], "update"), event)
         new = changed(old, body, "")
@@ -115,18 +111,18 @@ def change(
             new.resolved_at = None  # The organiser has moved a reopened event's cut-off.
         moved = [name for name in fields if name in ("opens_at", "closes_at")]
         resolved_at = new.resolved_at if moved and new.status == "resolved" else None
-        if resolved_at and (problem := early_problem(new, resolved_at, write.tournament.timing)):
-            raise Conflict.at(f"/{moved[-1]}", problem)
+        if resolved_at and (early := early_problem(new, resolved_at, write.tournament.timing)):
+            raise Conflict.at(f"/{moved[-1]}", early)
         if new != old:
             events.save(write.connection, write.key, [new], write.advance())
             if new.status != "unresolved":
                 packs.make(write.connection, write.key, [new.key], write.advance())
         return event_reply(new)
 
-    return writes.write(service, enter(service, caller, tournament, "organiser"), work)
+    return writes.write(service, access, work)
 
 
-def delete(service: Service, caller: Caller, tournament: str, event: str) -> None:
+def delete(service: Service, access: Access, event: str) -> None:
     def work(write: writes.Write) -> None:
         found = _only(events.find(write.connection, write.key, [event], "update"), event)
         if _has_record(write, found, outcomes=True):
@@ -134,7 +130,7 @@ def delete(service: Service, caller: Caller, tournament: str, event: str) -> Non
         write.advance()
         events.remove(write.connection, write.key, found.key)
 
-    writes.write(service, enter(service, caller, tournament, "organiser"), work)
+    writes.write(service, access, work)
 
 
 def _has_record(write: writes.Write, event: Event, *, outcomes: bool) -> bool:

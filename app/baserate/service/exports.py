@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic_core import to_json
 
-from baserate.errors import Conflict, Invalid
+from baserate.errors import Cause, Conflict, Invalid
 from baserate.files.export.forecasts import write_forecasts
 from baserate.files.export.members import read_export, write_export
 from baserate.intake.events import event_reply
@@ -25,7 +25,7 @@ from baserate.model.requests import TournamentChange
 from baserate.model.times import to_datetime, to_micros
 from baserate.model.tournament import Tournament
 from baserate.service.runtime import writes
-from baserate.service.runtime.access import Caller, enter, no_tournament, require_admin
+from baserate.service.runtime.access import Access, Caller, no_tournament
 from baserate.service.runtime.context import Service
 from baserate.service.tournaments import NO_TOURNAMENT, tournament_reply
 from baserate.store import bundles, entrants, events, packs, resolutions, standings, tournaments
@@ -35,13 +35,13 @@ _ABOUT_STANDINGS = ("id", "created_at", "author", "parameters")
 _DERIVED = ("cutoff", "open_until")
 
 
-def export(service: Service, caller: Caller, tournament: str) -> bytes:
-    key = enter(service, caller, tournament, "organiser").tournament.key
+def export(service: Service, access: Access) -> bytes:
+    key = access.tournament.key
     with service.queue.slot():
         with service.database.read() as connection:
             settings = tournaments.get(connection, key)
             if settings is None:
-                raise no_tournament(tournament)
+                raise no_tournament(access.tournament.id)
             roster, declared = entrants.page(connection, key), events.page(connection, key)
             history, signed = bundles.load_signed(connection, key, [e.key for e in declared])
             record = resolutions.page(connection, key, 0, None)
@@ -66,7 +66,6 @@ def export(service: Service, caller: Caller, tournament: str) -> bytes:
 
 def restore(service: Service, caller: Caller, data: bytes, name: str | None) -> TournamentReply:
     """Make a new tournament of an export, under `name` or else the id that it had."""
-    require_admin(service, caller)
     exported = read_export(data)
     name = name or exported.tournament.id
     if name == "restore":
@@ -98,7 +97,9 @@ def _create(connection: Connection, entry: ExportedTournament, name: str) -> Tou
     try:
         return tournaments.advance(connection, tournaments.create(connection, tournament))
     except Conflict:
-        cause = f"there is already a tournament {name!r}; give another id"
+        cause = Cause(
+            "already_exists", f"there is already a tournament {name!r}", "give another id"
+        )
         raise Conflict.at("id", cause) from None
 
 

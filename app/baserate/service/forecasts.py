@@ -5,7 +5,7 @@ from typing import cast
 
 import numpy as np
 
-from baserate.errors import Conflict, Forbidden, Invalid, ProblemList
+from baserate.errors import Cause, Conflict, Forbidden, Invalid, ProblemList
 from baserate.intake.forecasts import batch_of, check_complete, validator_of
 from baserate.intake.repeats import drop_repeats
 from baserate.model.batch import Batch
@@ -17,10 +17,10 @@ from baserate.model.limits import LIMITS
 from baserate.model.replies import ForecastReply, Page, Paging, Receipt, page_of
 from baserate.model.requests import Posted, Submission, no_entrant
 from baserate.model.times import optional_datetime, present, to_datetime, to_text
-from baserate.scoring.forms import Form
+from baserate.scoring.forecasts import Form
 from baserate.service.resolutions import event_filter
 from baserate.service.runtime import writes
-from baserate.service.runtime.access import Access, Caller, enter
+from baserate.service.runtime.access import Access
 from baserate.service.runtime.context import Service
 from baserate.store import bundles, entrants, events
 from baserate.store.database import Connection
@@ -29,8 +29,7 @@ from baserate.store.database import Connection
 PAGE_NUMBERS = 2_000_000
 
 
-def submit(service: Service, caller: Caller, tournament: str, body: Posted[Submission]) -> Receipt:
-    access = enter(service, caller, tournament, "entrant")
+def submit(service: Service, access: Access, body: Posted[Submission]) -> Receipt:
     items, locations = [], []
     for item, location in zip(body.items, body.locations, strict=True):
         if item.entrant or access.entrant:
@@ -84,7 +83,7 @@ def record_live(
     stored = bundles.load(connection, write.key, [event.key for event in known.values()], only)
     unchanged = drop_repeats(validator, arriving, stored)
     shut = [_why_not_open(event, access, write.now) if event else None for event in targets]
-    validator.reject_named("event", shut, Conflict)
+    validator.reject_named("event", [why and Cause("not_open", why) for why in shut], Conflict)
 
     new = arriving if validator.good.all() else arriving[validator.good]
     if len(new) and not dry_run:
@@ -99,14 +98,12 @@ def record_live(
 
 def page(
     service: Service,
-    caller: Caller,
-    tournament: str,
+    access: Access,
     paging: Paging,
     entrant: str | None = None,
     event: str | None = None,
 ) -> Page[ForecastReply]:
     """List the forecasts that the caller may see, by event and then in order of arrival."""
-    access = enter(service, caller, tournament)
     with service.database.read() as connection:
         found, limit, numbers = [], paging.limit, 0
         for cursor, bundle, on, row in _visible(connection, access, paging, entrant, event):

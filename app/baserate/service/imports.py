@@ -10,15 +10,14 @@ from baserate.model.replies import DRY_RUN_NOTE, ImportReceipt
 from baserate.model.times import UNTIMED
 from baserate.service.forecasts import record_live
 from baserate.service.runtime import writes
-from baserate.service.runtime.access import Access, Caller, enter
+from baserate.service.runtime.access import Access
 from baserate.service.runtime.context import Service
 from baserate.store import bundles, entrants, events, packs, resolutions, tournaments
 
 
 def import_file(
-    service: Service, caller: Caller, tournament: str, data: bytes, options: ImportOptions
+    service: Service, access: Access, data: bytes, options: ImportOptions
 ) -> ImportReceipt:
-    access = enter(service, caller, tournament, "entrant")
     if access.entrant and options.as_entrant is None:
         options = options.model_copy(update={"as_entrant": access.entrant})
     with service.database.connect() as connection:
@@ -108,11 +107,9 @@ def _submit_live(
     return writes.submit(service, access, work)
 
 
-def preview(
-    service: Service, caller: Caller, tournament: str, data: bytes, options: ImportOptions
-) -> list[Column]:
+def preview(service: Service, access: Access, data: bytes, options: ImportOptions) -> list[Column]:
     """Say how each of a file's columns would be read."""
-    key = enter(service, caller, tournament, "organiser").tournament.key
+    key = access.tournament.key
     with service.database.connect() as connection:
         known = {event.id: event for event in events.page(connection, key)}
     return read_columns(data, options, known)

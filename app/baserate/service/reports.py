@@ -4,20 +4,20 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from baserate.errors import Conflict, Invalid
+from baserate.errors import Invalid
 from baserate.evaluation.reports.comparison import comparison
 from baserate.evaluation.reports.decision import decision_value
 from baserate.evaluation.reports.diagnostics.report import diagnostics
 from baserate.evaluation.reports.recalibration import recalibration
 from baserate.evaluation.scores.record import Record
-from baserate.model.parameters import Scope
+from baserate.evaluation.scores.table import table_with
+from baserate.model.parameters import Method, Scope
 from baserate.model.results.diagnostics import Diagnostics
-from baserate.model.results.reports import Comparison, DecisionValue, Method, Recalibration
+from baserate.model.results.reports import Comparison, DecisionValue, Recalibration
 from baserate.model.snapshot import cluster_hash
 from baserate.model.stateless import DiagnosticsRequest
-from baserate.scoring.forms import Form
+from baserate.scoring.forecasts import Form
 from baserate.scoring.rules import RULES, natural_rule
-from baserate.service.boards import table_with
 from baserate.service.runtime.snapshots import View
 from baserate.service.scoring import pairs_of, scores_of
 
@@ -28,7 +28,7 @@ def diagnostics_of(view: View, scope: Scope, entrant: str, *, bins: int = 10) ->
 
 def comparison_of(view: View, scope: Scope, a: str, b: str, *, lags: int = 0) -> Comparison:
     return view.queued(
-        lambda: comparison(table_with(view, scope, {"a": a, "b": b}), a, b, lags=lags)
+        lambda: comparison(table_with(view.season(scope), scope, {"a": a, "b": b}), a, b, lags=lags)
     )
 
 
@@ -43,14 +43,11 @@ def recalibration_of(
 ) -> Recalibration:
     """Measure a repair. With `probabilities`, repair those too, or refuse if there is no map."""
     new = None if probabilities is None else np.array(probabilities, dtype=np.float64)
-    found = view.queued(
+    return view.queued(
         lambda: recalibration(
             _record(view, scope, entrant), method=method, folds=folds, probabilities=new
         )
     )
-    if new is not None and found.probabilities is None:
-        raise Conflict.at("entrant", f"has no repair to apply. {found.notes[-1]}")
-    return found
 
 
 def decision_value_of(
@@ -69,7 +66,7 @@ def diagnose(body: DiagnosticsRequest, *, bins: int, anonymous: bool) -> Diagnos
         raise Invalid.at("/forecasts", "diagnose numeric forecasts and probabilities separately")
     quantiles = (pairs.forecasts.form == Form.QUANTILES).any()
     rule = RULES[body.rule or ("wis" if quantiles else natural_rule(pairs.shapes[0]))]
-    if rule.name == "overall" or not any(shape.kind in rule.kinds for shape in pairs.shapes):
+    if rule.across_kinds or not any(shape.kind in rule.kinds for shape in pairs.shapes):
         raise Invalid.at("/rule", f"{rule.name} needs {rule.needs}")
     body.check_options([rule.name])
     options = body.options.among({shape.kind for shape in pairs.shapes})
@@ -83,4 +80,4 @@ def diagnose(body: DiagnosticsRequest, *, bins: int, anonymous: bool) -> Diagnos
 
 
 def _record(view: View, scope: Scope, entrant: str) -> Record:
-    return table_with(view, scope, {"entrant": entrant}).record(entrant)
+    return table_with(view.season(scope), scope, {"entrant": entrant}).record(entrant)

@@ -4,19 +4,16 @@ from baserate.errors import Invalid
 from baserate.intake.resolutions import apply_resolutions
 from baserate.model.events import Action, Event, PendingResolution, Resolution
 from baserate.model.replies import Page, Paging, Receipt, ResolutionReply, page_of
-from baserate.model.requests import NewResolution, Posted
+from baserate.model.requests import NewResolution, Posted, no_event
 from baserate.model.times import to_datetime, to_micros
 from baserate.service.runtime import writes
-from baserate.service.runtime.access import Caller, enter
+from baserate.service.runtime.access import Access
 from baserate.service.runtime.context import Service
 from baserate.store import events, packs, resolutions
 from baserate.store.database import Connection
 
 
-def resolve(
-    service: Service, caller: Caller, tournament: str, body: Posted[NewResolution]
-) -> Receipt:
-    access = enter(service, caller, tournament, "organiser")
+def resolve(service: Service, access: Access, body: Posted[NewResolution]) -> Receipt:
     asked = [
         _pending(item, location) for item, location in zip(body.items, body.locations, strict=True)
     ]
@@ -40,9 +37,9 @@ def resolve(
 
 
 def page(
-    service: Service, caller: Caller, tournament: str, paging: Paging, event: str | None = None
+    service: Service, access: Access, paging: Paging, event: str | None = None
 ) -> Page[ResolutionReply]:
-    key = enter(service, caller, tournament).tournament.key
+    key = access.tournament.key
     with service.database.read() as connection:
         only = None if event is None else event_filter(connection, key, event).key
         found = resolutions.page(connection, key, paging.position(0)[0], paging.limit + 1, only)
@@ -54,7 +51,7 @@ def event_filter(connection: Connection, tournament: int, event: str) -> Event:
     """Find the event that an `event=` parameter names."""
     if found := events.find(connection, tournament, [event]):
         return found[event]
-    raise Invalid.at("event", f"there is no event {event!r}")
+    raise Invalid.at("event", no_event(event))
 
 
 def _pending(item: NewResolution, location: str) -> PendingResolution:

@@ -22,11 +22,11 @@ from baserate.model.stateless import (
     ScoreRequest,
 )
 from baserate.scoring.arrays import Floats
-from baserate.scoring.forms import LEVEL_DECIMALS, interval_levels
+from baserate.scoring.forecasts import LEVEL_DECIMALS, interval_levels
+from baserate.scoring.forms import FORMS, standardise
 from baserate.scoring.incentive import expected_losses
 from baserate.scoring.pairs import Pairs
 from baserate.scoring.rules import RULES, Options, Rule
-from baserate.scoring.standard import standardise
 
 
 def rules() -> list[RuleReply]:
@@ -72,7 +72,7 @@ def scores_of(pairs: Pairs, rule: Rule, options: Options) -> Floats:
     scores = rule.score(pairs, options)
     ProblemList().report(
         np.flatnonzero(np.isnan(scores)).tolist(),
-        lambda row: Problem(f"/forecasts/{row}", f"the rule {rule.name} needs {rule.needs}"),
+        lambda row: Problem.at(f"/forecasts/{row}", f"the rule {rule.name} needs {rule.needs}"),
     )
     return scores
 
@@ -83,8 +83,8 @@ def score(body: ScoreRequest, *, anonymous: bool) -> ScoreReply:
     scores: dict[str, list[Score]] = {}
     means: dict[str, Score] = {}
     for at, name in enumerate(body.rules):
-        if name == "overall":
-            raise Invalid.at(f"/rules/{at}", f"overall needs {RULES[name].needs}")
+        if RULES[name].across_kinds:
+            raise Invalid.at(f"/rules/{at}", f"{name} needs {RULES[name].needs}")
         if name in scores:
             continue
         values = scores_of(pairs, RULES[name], body.options)
@@ -96,7 +96,7 @@ def score(body: ScoreRequest, *, anonymous: bool) -> ScoreReply:
 
 def incentive(body: IncentiveRequest) -> Incentive:
     rule = RULES[body.rule]
-    if "binary" not in rule.kinds or rule.name == "overall":
+    if "binary" not in rule.kinds or rule.across_kinds:
         raise Invalid.at("/rule", f"{rule.name} is not a rule for a binary event")
     reports = np.union1d(np.arange(101) / 100, [body.belief])
     losses = expected_losses(rule, body.belief, reports)
@@ -120,9 +120,10 @@ def _events(body: Paired) -> list[Event]:
     numeric: dict[Sequence[float], Event] = {}
     events = []
     for at, form in enumerate(body.forecasts):
-        if form.probability is not None:
+        kind = FORMS[form.pack({})[0]].kind
+        if kind == "binary":
             events.append(binary)
-        elif form.probabilities is not None or form.answer is not None:
+        elif kind == "categorical":
             if len(categories) < 2 or (form.answer is not None and not body.categories):
                 raise Invalid.at(f"/forecasts/{at}", "this forecast needs the list of categories")
             events.append(categorical)

@@ -6,29 +6,29 @@ from datetime import datetime
 
 from pydantic_core import to_json
 
-from baserate.errors import Conflict, NotFound
+from baserate.errors import Cause, Conflict, NotFound
 from baserate.model.replies import Page, Paging, page_of
 from baserate.model.requests import NewStandings
 from baserate.model.results.board import Standings, StandingsEntry
 from baserate.model.times import to_datetime
 from baserate.service import boards
 from baserate.service.runtime import writes
-from baserate.service.runtime.access import Caller, enter
+from baserate.service.runtime.access import Access
 from baserate.service.runtime.context import Service
 from baserate.service.runtime.snapshots import view
 from baserate.store import standings
 
 
-def freeze(service: Service, caller: Caller, tournament: str, body: NewStandings) -> Standings:
-    access = enter(service, caller, tournament, "organiser")
+def freeze(service: Service, access: Access, body: NewStandings) -> Standings:
     # Every reader will see it, so it may hold only what a reader may see.
-    as_reader = replace(view(service, caller, tournament), access=replace(access, role="reader"))
+    as_reader = view(service, replace(access, role="reader"))
     board = boards.leaderboard(as_reader, body)
     given = body.model_dump(mode="json", by_alias=True, exclude_unset=True, exclude={"id"})
 
     def work(write: writes.Write) -> str:
         if standings.get(write.connection, write.key, body.id):
-            raise Conflict.at("/id", f"the standings {body.id!r} exist, and never change")
+            cause = Cause("already_exists", f"the standings {body.id!r} exist, and never change")
+            raise Conflict.at("/id", cause)
         frozen = Standings(
             **vars(board),
             id=body.id,
@@ -43,16 +43,16 @@ def freeze(service: Service, caller: Caller, tournament: str, body: NewStandings
     return _thawed(writes.write(service, access, work))
 
 
-def read(service: Service, caller: Caller, tournament: str, name: str) -> Standings:
-    key = enter(service, caller, tournament).tournament.key
+def read(service: Service, access: Access, name: str) -> Standings:
+    key = access.tournament.key
     with service.database.connect() as connection:
         if document := standings.get(connection, key, name):
             return _thawed(document)
     raise NotFound(f"There are no standings {name!r}.")
 
 
-def page(service: Service, caller: Caller, tournament: str, paging: Paging) -> Page[StandingsEntry]:
-    key, (start,) = enter(service, caller, tournament).tournament.key, paging.position(0)
+def page(service: Service, access: Access, paging: Paging) -> Page[StandingsEntry]:
+    key, (start,) = access.tournament.key, paging.position(0)
     with service.database.connect() as connection:
         found = standings.listed(connection, key)[start : start + paging.limit + 1]
     entries = [StandingsEntry(name, to_datetime(at)) for name, at in found]

@@ -8,19 +8,19 @@ from baserate.model.requests import NewToken, no_entrant
 from baserate.model.times import to_datetime
 from baserate.model.tournament import Role, Token
 from baserate.service.runtime import writes
-from baserate.service.runtime.access import Caller, digest, enter
+from baserate.service.runtime.access import Access, digest
 from baserate.service.runtime.context import Service
 from baserate.store import entrants, tokens
 from baserate.store.database import Connection
 
 
-def create(service: Service, caller: Caller, tournament: str, body: NewToken) -> NewTokenReply:
+def create(service: Service, access: Access, body: NewToken) -> NewTokenReply:
     def work(write: writes.Write) -> NewTokenReply:
         if body.entrant and not entrants.find(write.connection, write.key, [body.entrant]):
             raise Invalid.at("/entrant", no_entrant(body.entrant))
         return issue(write, body.role, body.entrant)
 
-    return writes.write(service, enter(service, caller, tournament, "organiser"), work)
+    return writes.write(service, access, work)
 
 
 def issue(write: writes.Write, role: Role, entrant: str | None) -> NewTokenReply:
@@ -30,24 +30,24 @@ def issue(write: writes.Write, role: Role, entrant: str | None) -> NewTokenReply
     return {**_reply(token), "token": secret}
 
 
-def page(service: Service, caller: Caller, tournament: str, paging: Paging) -> Page[TokenReply]:
-    key = enter(service, caller, tournament, "organiser").tournament.key
+def page(service: Service, access: Access, paging: Paging) -> Page[TokenReply]:
+    key = access.tournament.key
     with service.database.connect() as connection:
         found = tokens.page(connection, key, paging.position(0)[0], paging.limit + 1)
     return page_of([(token.key, _reply(token)) for token in found], paging.limit)
 
 
-def read(service: Service, caller: Caller, tournament: str, token: str) -> TokenReply:
-    key = enter(service, caller, tournament, "organiser").tournament.key
+def read(service: Service, access: Access, token: str) -> TokenReply:
+    key = access.tournament.key
     with service.database.connect() as connection:
         return _reply(_get(connection, key, token))
 
 
-def revoke(service: Service, caller: Caller, tournament: str, token: str) -> None:
+def revoke(service: Service, access: Access, token: str) -> None:
     def work(write: writes.Write) -> None:
         tokens.remove(write.connection, _get(write.connection, write.key, token).key)
 
-    writes.write(service, enter(service, caller, tournament, "organiser"), work)
+    writes.write(service, access, work)
 
 
 def _get(connection: Connection, tournament: int, token: str) -> Token:

@@ -6,7 +6,7 @@ from baserate.model.requests import NewTournament, TournamentChange
 from baserate.model.times import to_datetime
 from baserate.model.tournament import Role, Tournament
 from baserate.service.runtime import writes
-from baserate.service.runtime.access import Caller, enter, identify, is_admin, require_admin
+from baserate.service.runtime.access import Access, Caller, identify, is_admin
 from baserate.service.runtime.context import Service
 from baserate.store import events, tournaments
 from baserate.store.database import now
@@ -16,7 +16,6 @@ NO_TOURNAMENT = 0
 
 
 def create(service: Service, caller: Caller, body: NewTournament) -> TournamentReply:
-    require_admin(service, caller)
     with service.database.write() as connection:
 
         def work() -> TournamentReply:
@@ -24,11 +23,6 @@ def create(service: Service, caller: Caller, body: NewTournament) -> TournamentR
             return tournament_reply(tournaments.create(connection, new), "admin")
 
         return writes.once(connection, caller, NO_TOURNAMENT, work)
-
-
-def read(service: Service, caller: Caller, tournament: str) -> TournamentReply:
-    access = enter(service, caller, tournament)
-    return tournament_reply(access.tournament, access.role)
 
 
 def page(service: Service, caller: Caller, paging: Paging) -> Page[TournamentReply]:
@@ -51,10 +45,7 @@ def page(service: Service, caller: Caller, paging: Paging) -> Page[TournamentRep
     return page_of([(each.key, tournament_reply(each, role(each))) for each in found], paging.limit)
 
 
-def change(
-    service: Service, caller: Caller, tournament: str, body: TournamentChange
-) -> TournamentReply:
-    access = enter(service, caller, tournament, "organiser")
+def change(service: Service, access: Access, body: TournamentChange) -> TournamentReply:
     changes = body.model_dump(exclude_unset=True)
 
     def work(write: writes.Write) -> TournamentReply:
@@ -70,8 +61,7 @@ def change(
     return writes.write(service, access, work)
 
 
-def delete(service: Service, caller: Caller, tournament: str) -> None:
-    access = enter(service, caller, tournament, "admin")
+def delete(service: Service, access: Access) -> None:
     writes.write(service, access, lambda write: tournaments.remove(write.connection, write.key))
 
 

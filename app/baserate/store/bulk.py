@@ -6,7 +6,7 @@ from pydantic_core import to_json
 from sqlalchemy import JSON, Table
 
 from baserate.store.database import Connection, driver_of, is_postgres
-from baserate.store.direct import TableRow
+from baserate.store.lookup import TableRow
 
 COPY_FROM_ROWS = 50
 
@@ -17,20 +17,17 @@ def insert(
     """Insert rows of the driver's own types; JSON goes in as `json_text`."""
     if not rows:
         return
-    driver, target = driver_of(connection), table.name + ' ("' + '", "'.join(names) + '")'
-    marks = ", ".join(["%s" if is_postgres(connection) else "?"] * len(names))
-    statement = f"INSERT INTO {target} VALUES ({marks})"
-    if not is_postgres(connection):
-        driver.executemany(statement, rows)
-    elif len(rows) == 1:
-        driver.execute(statement, rows[0], prepare=True)
-    elif len(rows) < COPY_FROM_ROWS:
-        driver.cursor().executemany(statement, rows)
+    target = table.name + ' ("' + '", "'.join(names) + '")'
+    if len(rows) < COPY_FROM_ROWS or not is_postgres(connection):
+        marks = ", ".join(["%s" if is_postgres(connection) else "?"] * len(names))
+        connection.exec_driver_sql(f"INSERT INTO {target} VALUES ({marks})", rows)
     else:
         types = [table.c[name].type for name in names]
         # A foreign key's check keeps the plan made when its table was small, which may be a scan.
-        driver.execute("DISCARD PLANS")
-        with driver.cursor().copy(f"COPY {target} FROM STDIN (FORMAT BINARY)") as copy:
+        connection.exec_driver_sql("DISCARD PLANS")
+        with (
+            driver_of(connection).cursor().copy(f"COPY {target} FROM STDIN (FORMAT BINARY)") as copy
+        ):
             copy.set_types(
                 [
                     "text" if isinstance(each, JSON) else each.compile(connection.dialect).lower()

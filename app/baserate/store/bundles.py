@@ -17,7 +17,7 @@ from baserate.model.times import UNTIMED
 from baserate.scoring.arrays import Bools, bounds_of, opens_run, ranges, stable_order, starts_of
 from baserate.store import bulk, records
 from baserate.store.database import Connection
-from baserate.store.direct import Direct, Lookup, TableRow
+from baserate.store.lookup import Lookup, TableRow
 from baserate.store.tables import bundles
 
 SEVERAL = -1
@@ -37,10 +37,10 @@ _STORED = (
 )
 _NONE = History.empty()
 _HERE = bundles.c.tournament == bindparam("this")
-_SELECT = select(*(bundles.c[name] for name in _NAMES)).where(_HERE)
+_SELECT = select(*(bundles.c[name] for name in _NAMES)).where(_HERE).execution_options(binary=True)
 _BY_ENTRANT = bundles.c.entrant.in_([bindparam("several", SEVERAL), bindparam("entrant")])
 _SIGNED = _SELECT.add_columns(bundles.c.author, bundles.c.reason)
-_RECORDS_BY = Direct(select(bundles.c.records).where(_HERE, _BY_ENTRANT), prepare=False)
+_RECORDS_BY = select(bundles.c.records).where(_HERE, _BY_ENTRANT).execution_options(binary=True)
 _OF_EVENTS = Lookup(_SELECT, bundles.c.event)
 _SIGNED_OF_EVENTS = Lookup(_SIGNED, bundles.c.event)
 _OF_EVENTS_BY = Lookup(_SELECT.where(_BY_ENTRANT), bundles.c.event)
@@ -194,7 +194,7 @@ def any_on(connection: Connection, tournament: int, event: int) -> bool:
 
 
 def any_by(connection: Connection, tournament: int, entrant: int) -> bool:
-    rows = _RECORDS_BY(connection, this=tournament, entrant=entrant)
+    rows = connection.execute(_RECORDS_BY, {"this": tournament, "entrant": entrant}).all()
     return any(entrant in np.frombuffer(row[0], records.RECORD)["entrant"] for row in rows)
 
 

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from psycopg.pq import TransactionStatus
 from sqlalchemy import Connection, exc
 
-from baserate.errors import BaserateError, Unavailable
+from baserate.errors import Unavailable
 from baserate.store.engines import open_engine
 from baserate.store.failures import BUSY, IN_DOUBT, OUT_OF_REACH, outage
 from baserate.store.write_slots import WriteSlots
@@ -29,7 +29,7 @@ LONG_WRITE_SECONDS = 0.1
 
 class Database:
     def __init__(self, url: str, wait_seconds: float = 30) -> None:
-        """`wait_seconds` is how long a writer waits for its turn."""
+        """`wait_seconds` is how long a writer waits for a slot."""
         self.engine = open_engine(url, wait_seconds)
         on_file = self.engine.dialect.name == "sqlite"
         self.path = Path(self.engine.url.database or "") if on_file else None
@@ -70,7 +70,7 @@ class Database:
         with self.connect() as connection:
             connection.exec_driver_sql(begin)
             yield connection
-            connection.exec_driver_sql("COMMIT")  # On a rollback, psycopg forgets what it prepared.
+            connection.exec_driver_sql("COMMIT")
 
     @contextmanager
     def write(self) -> Iterator[Connection]:
@@ -129,29 +129,21 @@ class Database:
 
     @contextmanager
     def _transaction(self, deadline: float) -> Iterator[Connection]:
-        # These statements go straight to the driver, at a tenth of the cost. Leaving without the
-        # commit rolls back, when the connection returns to the pool.
+        # Leaving without the commit rolls back, when the connection returns to the pool.
         with self.connect() as connection:
-            driver = driver_of(connection)
             left = max(1, round(1000 * (deadline - time.monotonic())))
             if self.path:
-                _begin_sqlite(driver, left, round(1000 * self._wait_seconds))
+                _begin_sqlite(connection, left, round(1000 * self._wait_seconds))
             else:
-                _begin_postgres(driver, left)
+                _begin_postgres(connection, left)
             began = time.monotonic()
-            try:
-                yield connection
-            except BaserateError:
-                if not self.path:
-                    # After a rollback of its own, psycopg would prepare every statement again.
-                    driver.pgconn.exec_(b"ROLLBACK")
-                raise
+            yield connection
             if not self.path:
-                _commit_postgres(driver)
+                _commit_postgres(connection)
             elif time.monotonic() - began < LONG_WRITE_SECONDS:
-                driver.execute("COMMIT")
+                connection.exec_driver_sql("COMMIT")
             else:
-                _commit_to_log_alone(driver)
+                _commit_to_log_alone(connection)
                 self._afterwards.submit(self._checkpoint)
 
     def _checkpoint(self) -> None:
@@ -161,7 +153,7 @@ class Database:
 
 
 def driver_of(connection: Connection) -> Any:
-    """Return the sqlite3 or psycopg connection, for statements that must cost little."""
+    """Return the sqlite3 or psycopg connection, for what SQLAlchemy does not offer."""
     return connection.connection.dbapi_connection
 
 
@@ -173,62 +165,60 @@ def now(connection: Connection) -> int:
     """Read the database's clock, which all replicas share. SQLite's is this machine's."""
     if not is_postgres(connection):
         return time.time_ns() // 1000
-    driver = driver_of(connection)
     query = "SELECT (extract(epoch FROM clock_timestamp()) * 1000000)::bigint"
-    return int(driver.execute(query, prepare=True).fetchone()[0])
+    return int(connection.exec_driver_sql(query).scalar_one())
 
 
 def _attempt(connection: Connection, work: Callable[[Connection], object]) -> object:
     """Return the work's answer, or undo it and return its error. An outage ends the transaction."""
-    driver = driver_of(connection)
-    driver.execute("SAVEPOINT work")
+    connection.exec_driver_sql("SAVEPOINT work")
     try:
         answer = work(connection)
     except Exception as error:
         if outage(error):
             raise
-        driver.execute("ROLLBACK TO work")
+        connection.exec_driver_sql("ROLLBACK TO work")
         answer = error
-    driver.execute("RELEASE work")
+    connection.exec_driver_sql("RELEASE work")
     return answer
 
 
-def _begin_sqlite(driver: Any, milliseconds: int, usual: int) -> None:
+def _begin_sqlite(connection: Connection, milliseconds: int, usual: int) -> None:
     # Time spent in this process's queue comes off the wait for other processes.
     if milliseconds > 0.95 * usual:
-        driver.execute("BEGIN IMMEDIATE")
+        connection.exec_driver_sql("BEGIN IMMEDIATE")
         return
-    driver.execute(f"PRAGMA busy_timeout = {milliseconds}")
+    connection.exec_driver_sql(f"PRAGMA busy_timeout = {milliseconds}")
     try:
-        driver.execute("BEGIN IMMEDIATE")
+        connection.exec_driver_sql("BEGIN IMMEDIATE")
     finally:
-        driver.execute(f"PRAGMA busy_timeout = {usual}")
+        connection.exec_driver_sql(f"PRAGMA busy_timeout = {usual}")
 
 
-def _commit_to_log_alone(driver: Any) -> None:
+def _commit_to_log_alone(connection: Connection) -> None:
     """Commit durably, without the checkpoint that SQLite would go on to make."""
-    (usual,) = driver.execute("PRAGMA wal_autocheckpoint").fetchone()
-    driver.execute("PRAGMA wal_autocheckpoint = 0")
+    usual = connection.exec_driver_sql("PRAGMA wal_autocheckpoint").scalar_one()
+    connection.exec_driver_sql("PRAGMA wal_autocheckpoint = 0")
     try:
-        driver.execute("COMMIT")
+        connection.exec_driver_sql("COMMIT")
     finally:
-        driver.execute(f"PRAGMA wal_autocheckpoint = {usual}")
+        connection.exec_driver_sql(f"PRAGMA wal_autocheckpoint = {usual}")
 
 
-def _begin_postgres(driver: Any, milliseconds: int) -> None:
+def _begin_postgres(connection: Connection, milliseconds: int) -> None:
     # The last setting frees the locks of a replica that vanished in the middle of a write.
-    driver.execute(
+    connection.exec_driver_sql(
         f"BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = {milliseconds};"
         " SET LOCAL idle_in_transaction_session_timeout = '10min'"
     )
 
 
-def _commit_postgres(driver: Any) -> None:
-    if driver.pgconn.transaction_status != TransactionStatus.INTRANS:
+def _commit_postgres(connection: Connection) -> None:
+    if driver_of(connection).info.transaction_status != TransactionStatus.INTRANS:
         # PostgreSQL would answer COMMIT by rolling back, and report no error.
         raise RuntimeError("A statement failed in this transaction, and its error was ignored.")
     try:
-        driver.execute("COMMIT")
+        connection.exec_driver_sql("COMMIT")
     except Exception as error:
         if outage(error) == OUT_OF_REACH:
             raise Unavailable(IN_DOUBT) from error

@@ -2,7 +2,6 @@
 
 import select
 import sqlite3
-import sys
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -79,6 +78,7 @@ def _use_log(connection: sqlite3.Connection, deadline: float) -> None:
 def _postgres(address: URL, wait_seconds: float) -> Engine:
     engine = create_engine(
         address.set(drivername="postgresql+psycopg", query={**POSTGRES_OPTIONS, **address.query}),
+        # PgBouncer in transaction mode would lose prepared statements.
         connect_args={"prepare_threshold": None, "client_encoding": "utf8"},
         isolation_level="AUTOCOMMIT",
         hide_parameters=True,
@@ -88,18 +88,16 @@ def _postgres(address: URL, wait_seconds: float) -> Engine:
         pool_timeout=wait_seconds,
         pool_use_lifo=True,
     )
-    event.listen(engine, "connect", _allow_preparing)
+    event.listen(engine, "do_execute", _execute_binary)
     event.listen(engine, "checkout", _replace_if_closed)
     return engine
 
 
-def _allow_preparing(connection: psycopg.Connection[Any], *_: object) -> None:
-    """Prepare the statements that ask for it, unless a pooler such as PgBouncer would lose them.
-
-    A pooler greets its clients with a process id of its own making.
-    """
-    if connection.execute("SELECT pg_backend_pid()").fetchone() == (connection.info.backend_pid,):
-        connection.prepare_threshold = sys.maxsize
+def _execute_binary(cursor: Any, statement: str, parameters: Any, context: Any) -> bool:
+    """Under the option `binary`, fetch bytes as they are. As text they would be twice the size."""
+    if binary := context.execution_options.get("binary", False):
+        cursor.execute(statement, parameters, binary=True)
+    return bool(binary)
 
 
 def _replace_if_closed(connection: psycopg.Connection[Any], *_: object) -> None:

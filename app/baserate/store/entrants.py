@@ -7,7 +7,7 @@ from sqlalchemy import bindparam, delete, select, update
 from baserate.model.tournament import Entrant
 from baserate.store import bulk, tournaments
 from baserate.store.database import Connection
-from baserate.store.direct import Lookup
+from baserate.store.lookup import Lookup
 from baserate.store.tables import entrants
 
 _ALL = select(entrants.c.key, entrants.c.id, entrants.c.name, entrants.c.created_at).where(

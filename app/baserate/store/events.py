@@ -10,7 +10,7 @@ from sqlalchemy import bindparam, case, delete, select, update
 from baserate.model.events import Event, Status
 from baserate.store import bulk, tournaments
 from baserate.store.database import Connection, now
-from baserate.store.direct import Direct, Lookup, TableRow
+from baserate.store.lookup import Lookup, TableRow
 from baserate.store.tables import events
 
 _NAMES = [field.name for field in fields(Event)]
@@ -26,7 +26,7 @@ _FIND = {
     "update": Lookup(_IN_LOCK_ORDER.with_for_update(key_share=True), events.c.id),
 }
 _BY_KEY = Lookup(_SELECT, events.c.key)
-_STAMPED = Direct(_SELECT.where(events.c.revision > bindparam("since")), prepare=False)
+_STAMPED = _SELECT.where(events.c.revision > bindparam("since"))
 # An event that has never had a resolution is in no snapshot, and keeps the stamp 0.
 _UPDATE = (
     update(events)
@@ -73,7 +73,7 @@ def page(
 
 def stamped_since(connection: Connection, tournament: int, revision: int) -> list[Event]:
     """Return the events, of those that ever had a resolution, that later revisions touched."""
-    rows = _STAMPED(connection, this=tournament, since=revision)
+    rows = connection.execute(_STAMPED, {"this": tournament, "since": revision}).all()
     return sorted(map(_event, rows), key=attrgetter("key"))
 
 

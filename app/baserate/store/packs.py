@@ -13,7 +13,7 @@ from baserate.model.history import History
 from baserate.scoring.arrays import bounds_of, opens_run
 from baserate.store import bulk, bundles, records, tables
 from baserate.store.database import Connection
-from baserate.store.direct import Lookup
+from baserate.store.lookup import Lookup
 from baserate.store.tables import events, packs
 
 # With fewer bundles than this, an event loads quickly as it is.
@@ -24,7 +24,8 @@ _HERE = packs.c.tournament == bindparam("this")
 _CURRENT = Lookup(
     select(*(packs.c[name] for name in _NAMES))
     .join(events)
-    .where(_HERE, packs.c.revision == events.c.revision),
+    .where(_HERE, packs.c.revision == events.c.revision)
+    .execution_options(binary=True),
     packs.c.event,
 )
 _WORTH_PACKING = Lookup(

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from baserate.model.history import History
 from baserate.scoring.arrays import Floats, Ints, run_sums, starts_of
-from baserate.scoring.forms import Forecasts, Form
+from baserate.scoring.forecasts import Forecasts, Form
 
 RECORD = np.dtype([("entrant", "<i4"), ("made_at", "<i8"), ("form", "u1"), ("width", "<i4")])
 MADE_AT = RECORD["entrant"].itemsize  # Where a record's time starts.

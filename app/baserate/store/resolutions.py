@@ -9,7 +9,7 @@ from sqlalchemy import bindparam, select
 from baserate.model.events import Resolution
 from baserate.store import bulk
 from baserate.store.database import Connection
-from baserate.store.direct import Lookup
+from baserate.store.lookup import Lookup
 from baserate.store.tables import resolutions
 
 _NAMES = [field.name for field in fields(Resolution)]

@@ -7,7 +7,6 @@ from sqlalchemy import bindparam, delete, select
 from baserate.model.tournament import Token, Tournament
 from baserate.store import bulk
 from baserate.store.database import Connection
-from baserate.store.direct import Direct
 from baserate.store.tables import tokens, tournaments
 from baserate.store.tournaments import COLUMNS
 
@@ -15,7 +14,7 @@ _NAMES = ("tournament", "id", "role", "entrant", "created_at")
 _COLUMNS = [*(tokens.c[name] for name in _NAMES), tokens.c.key]
 _HELD = tokens.c.digest == bindparam("digest")
 _BY_DIGEST = select(*_COLUMNS).where(_HELD)
-_WITH_TOURNAMENT = Direct(
+_WITH_TOURNAMENT = (
     select(*COLUMNS, *_COLUMNS)
     .select_from(tournaments.outerjoin(tokens, _HELD))
     .where(tournaments.c.id == bindparam("id"))
@@ -31,7 +30,7 @@ def find_with_tournament(
     connection: Connection, digest: str, tournament: str
 ) -> tuple[Token | None, Tournament | None]:
     """Find a token and a tournament in one statement, since every request needs both."""
-    rows = _WITH_TOURNAMENT(connection, digest=digest, id=tournament)
+    rows = connection.execute(_WITH_TOURNAMENT, {"digest": digest, "id": tournament}).all()
     if not rows:
         return find(connection, digest), None
     own, token = rows[0][: len(COLUMNS)], rows[0][len(COLUMNS) :]

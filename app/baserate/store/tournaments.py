@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import bindparam, delete, insert, select, update
 from sqlalchemy.exc import IntegrityError
 
-from baserate.errors import Conflict
+from baserate.errors import Cause, Conflict
 from baserate.model.tournament import Tournament
 from baserate.store.database import Connection
 from baserate.store.tables import replies, revisions, tournaments
@@ -33,7 +33,8 @@ def create(connection: Connection, tournament: Tournament) -> Tournament:
     try:
         key = connection.scalar(insert(tournaments).values(values).returning(tournaments.c.key))
     except IntegrityError:
-        raise Conflict.at("/id", f"there is already a tournament {tournament.id!r}") from None
+        cause = Cause("already_exists", f"there is already a tournament {tournament.id!r}")
+        raise Conflict.at("/id", cause) from None
     return replace(tournament, key=key or 0)
 
 

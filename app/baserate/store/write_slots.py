@@ -1,4 +1,4 @@
-"""Whose turn it is to write, among one worker's threads."""
+"""The limit on how many of one worker's threads write at once."""
 
 import threading
 import time

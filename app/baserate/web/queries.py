@@ -1,14 +1,14 @@
 """Parameters and forms, read into the models that the API uses."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar, get_origin
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
 
 from baserate.errors import Invalid
-from baserate.model.fields import Strict, Text, problems_in
+from baserate.model.fields import Strict, Text, validated
 from baserate.model.parameters import BoardParameters
 from baserate.model.replies import EventReply
 
@@ -67,14 +67,7 @@ def read(model: type[M], pairs: Iterable[tuple[str, str]]) -> M:
             raise Invalid.at(name, "given more than once")
         else:
             values[name] = text + _TIME_OF_DAY.get(name, "") if _DATE.fullmatch(text) else text
-    return checked(model, values)
-
-
-def checked(model: type[M], values: Mapping[str, object]) -> M:
-    try:
-        return model.model_validate(values)
-    except ValidationError as error:
-        raise Invalid.of(problems_in(error)) from None
+    return validated(model, values)
 
 
 def part(model: type[M], query: BaseModel) -> M:

@@ -87,7 +87,7 @@ def choices(view: View) -> Choices:
             rule.name
             for rule in RULES.values()
             if not rule.gamed_by and any(rule.fits(shape, Options()) for shape in shapes)
-            if rule.name != "overall" or len(kinds) > 1
+            if not rule.across_kinds or len(kinds) > 1
         ]
         tags: dict[str, set[str]] = {}
         for event in resolved:
@@ -106,7 +106,7 @@ def every_event(view: View) -> list[EventReply]:
     """Return the tournament's events in order of cut-off, those without one last."""
 
     def compute() -> list[EventReply]:
-        found = events.page(view.service, view.access.caller, view.access.tournament.id, EVERYTHING)
+        found = events.page(view.service, view.access, EVERYTHING)
         return sorted(
             found["items"],
             key=lambda e: (e["cutoff"] is None, e["cutoff"] or e["created_at"], e["id"]),
@@ -189,7 +189,7 @@ def _scored(view: View, event: Event, start: int, count: int) -> Entries:
 
 
 def _unscored(view: View, event: str, start: int, count: int) -> Entries:
-    asking = view.service, view.access.caller, view.access.tournament.id
+    asking = view.service, view.access
     described, posted = events.read(*asking, event), forecasts.page(*asking, UNSCORED, event=event)
     # A forecast without a time counts as made before any with one.
     posted["items"].sort(key=lambda f: (bool(f["made_at"]), f["made_at"] or f["received_at"]))

@@ -10,8 +10,8 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from pydantic import BaseModel
 from starlette.datastructures import FormData
 
-from baserate.model.tournament import Tournament
-from baserate.service.runtime.access import Access, Caller
+from baserate.model.tournament import Role, Tournament
+from baserate.service.runtime.access import Access, Caller, enter
 from baserate.service.runtime.context import Service
 from baserate.service.runtime.snapshots import View, view
 from baserate.web import queries
@@ -34,10 +34,12 @@ class PageVisit:
         self.given = request.query_params.multi_items()
         self.board_parameters = [pair for pair in self.given if pair[0] in queries.BOARD_NAMES]
 
-    def view(self, tournament: str) -> View:
-        found = view(self.service, self.caller, tournament)
-        self.access = found.access
-        return found
+    def enter(self, tournament: str, role: Role = "reader") -> Access:
+        self.access = enter(self.service, self.caller, tournament, role)
+        return self.access
+
+    def view(self, tournament: str, role: Role = "reader") -> View:
+        return view(self.service, self.enter(tournament, role))
 
     def query(self, model: type[M]) -> M:
         return queries.read(model, self.given)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from baserate.evaluation.scores.record import Record
-from baserate.scoring.forms import Forecasts, Form, Shape
+from baserate.scoring.forecasts import Forecasts, Form, Shape
 from baserate.scoring.pairs import Pairs
 from baserate.scoring.rules import RULES, Options
 

@@ -35,7 +35,7 @@ def test_values(cells, options, expected):
 def test_thousands_or_a_fraction_is_not_guessed(cell, delimiter):
     message = refusal(column("value", ["7", cell], delimiter), as_entrant="a")
     assert message.startswith('line 3, column "value"')
-    assert "could be 1.234 or 1234: give decimal=" in message
+    assert "could be 1.234 or 1234; give decimal=" in message
 
 
 def test_a_workbooks_own_numbers_are_not_taken_for_thousands():
@@ -108,7 +108,7 @@ def test_midnight_and_noon():
 
 def test_day_or_month_first_is_settled_by_another_date_or_the_option():
     assert refusal(timed("01/01/2025", "03/04/2025")) == (
-        'line 3, column "made_at": "03/04/2025" could be day first or month first: '
+        'line 3, column "made_at": "03/04/2025" could be day first or month first; '
         "give date_order=dmy or date_order=mdy"
     )
     assert read(timed("03/04/2025", "13/04/2025")).batch.made_at[0] == utc(2025, 4, 3)
@@ -116,7 +116,7 @@ def test_day_or_month_first_is_settled_by_another_date_or_the_option():
     assert read(timed("03/04/2025"), date_order="mdy").batch.made_at[0] == utc(2025, 3, 4)
     assert read(timed("03/04/25"), date_order="ymd").batch.made_at[0] == utc(2003, 4, 25)
     assert "date_order" in refusal(timed("13/04/2025", "04/13/2025"))
-    assert "under date_order=mdy" in refusal(timed("13/04/2025"), date_order="mdy")
+    assert "in the order mdy" in refusal(timed("13/04/2025"), date_order="mdy")
 
 
 def test_a_zone_applies_to_times_without_an_offset():

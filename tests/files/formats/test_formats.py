@@ -67,7 +67,7 @@ def test_a_few_accents_do_not_change_the_encoding(name):
     if name.encode("cp1252", "ignore").decode("cp1252") == name:
         upload = read(text.encode("cp1252"))
         assert upload.batch.entrants == [name]
-        assert "encoding=" in upload.notes[0]
+        assert "Windows-1252" in upload.notes[0]
 
 
 @pytest.mark.parametrize("encoding", ["cp1250", "utf-16-le"])

@@ -19,7 +19,7 @@ def test_scattered_rows_are_gathered_in_order_of_first_mention():
         ("a", "q", {0.1: 2, 0.9: 8}),
         ("a", "r", {0.5: 5}),
     ]
-    assert upload.batch.location(2, "forecast") == 'line 5, column "value"'
+    assert str(upload.batch.location(2, "forecast")) == 'line 5, column "value"'
 
 
 def test_a_new_event_takes_the_levels_that_most_forecasts_use():
@@ -107,7 +107,7 @@ def test_entrant_columns():
     data = "event,A,B\nq,0.1,\nr,0.3,0.4\n"
     upload = read(data, entrant_columns="A,bob:B")
     assert forecasts(upload) == [("A", "q", 0.1), ("A", "r", 0.3), ("bob", "r", 0.4)]
-    assert upload.batch.location(2, "forecast") == 'line 3, column "B"'
+    assert str(upload.batch.location(2, "forecast")) == 'line 3, column "B"'
     assert read(data, entrant_columns="A,B", kind="numeric").events[0].kind == "numeric"
     upload = read("event,level,A,B\nq,0.1,1,2\nq,0.9,3,4\n", entrant_columns="A,B", level="level")
     assert forecasts(upload) == [("A", "q", {0.1: 1, 0.9: 3}), ("B", "q", {0.1: 2, 0.9: 4})]
@@ -146,7 +146,7 @@ def test_rows_are_numbered_before_they_are_chosen():
     data = "set,n,probability\nx,1,0.1\n\ny,1.0,0.2\nz,1,0.3\nz,2,0.4\n"
     upload = read(data, as_entrant="a", event="@row", where=["set:y", "set:z", "n:1"])
     assert forecasts(upload) == [("a", "2", 0.2), ("a", "3", 0.3)]
-    assert upload.batch.location(1, "forecast") == 'line 5, column "probability"'
+    assert str(upload.batch.location(1, "forecast")) == 'line 5, column "probability"'
 
 
 KNOWN = [

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from baserate.scoring.distributions import FAMILIES, bounded, counts, special
-from baserate.scoring.forms import Forecasts, Form, Shape
+from baserate.scoring.forecasts import Forecasts, Form, Shape
 from baserate.scoring.pairs import Pairs
 from baserate.scoring.quantiles import wis_parts
 from baserate.scoring.rules import RULES, Options

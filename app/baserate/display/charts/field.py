@@ -198,3 +198,15 @@ def _add_entrants(chart: Chart, placed: Sequence[Placed]) -> None:
 
 def _overlap(one: Box, other: Box) -> bool:
     return one[0] < other[2] and other[0] < one[2] and one[1] < other[3] and other[1] < one[3]
+
+
+def difference_axis(rows: Sequence[Row]) -> Axis:
+    """Span the intervals of the rows that have a verdict, since the others can be vast."""
+    judged = [row for row in rows if row["verdict"] != "too_few"]
+    ends = [row["difference"] for row in rows]
+    ends += [end for row in judged for end in (row["difference_low"], row["difference_high"])]
+    low, high = usual_range(ends)
+    # Each side of no difference keeps room for its heading.
+    low, high = min(low, -high / 4, 0), max(high, -low / 4, 0)
+    margin = (high - low) * 0.04 or 1
+    return Axis("", low - margin, high + margin)

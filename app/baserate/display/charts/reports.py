@@ -122,3 +122,8 @@ def murphy(found: Comparison, a: str, b: str) -> Chart:
         [replace(gap, style="band", name=""), first, second],
         style="large",
     )
+
+
+def comparison_axis(found: Comparison) -> Axis:
+    reach = max(abs(found.low or 0), abs(found.high or 0)) * 1.15 or 1
+    return Axis("", -reach, reach)

@@ -9,7 +9,7 @@ from baserate.evaluation.selection.season import Season
 from baserate.evaluation.selection.state import State
 from baserate.scoring import samples
 from baserate.scoring.arrays import Bools, Floats, Ints, groups
-from baserate.scoring.forms import Forecasts, Form, Shape
+from baserate.scoring.forecasts import Forecasts, Form, Shape
 from baserate.scoring.rules import NUMERIC, Rule
 
 # A numeric stand-in uses no more than this many of the latest outcomes.

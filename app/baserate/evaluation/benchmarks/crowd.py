@@ -16,7 +16,7 @@ from baserate.scoring.arrays import (
     opens_run,
     stable_order,
 )
-from baserate.scoring.forms import Forecasts, Form, Shape
+from baserate.scoring.forecasts import Forecasts, Form, Shape
 from baserate.scoring.pairs import Block, Pairs
 from baserate.scoring.rules import Rule
 

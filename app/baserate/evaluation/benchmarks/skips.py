@@ -17,7 +17,7 @@ from baserate.scoring.arrays import (
     run_sums,
     stable_order,
 )
-from baserate.scoring.forms import Forecasts, Form
+from baserate.scoring.forecasts import Forecasts, Form
 
 # A forecast is sane if it scores within this many times the lower median on its event.
 SANE = 10

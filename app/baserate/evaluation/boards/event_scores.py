@@ -15,7 +15,7 @@ from baserate.model.fields import BUILT_IN, defined
 from baserate.model.results.event_scores import Document, EventScore, ScoreStatus, Span
 from baserate.model.times import UNTIMED, optional_datetime, to_datetime
 from baserate.scoring.arrays import Ints
-from baserate.scoring.forms import Forecasts, Form
+from baserate.scoring.forecasts import Forecasts, Form
 
 Revision = tuple[datetime, Document]
 
@@ -104,7 +104,7 @@ def event_scores(
         if not on_board and status != "annulled":
             note = (
                 f"The event is not on this board: it has no forecast that {table.rule.name} can "
-                "score, or is not of the kind asked for. Try kind= or rule=."
+                "score, or is not of the kind asked for. Choose another kind or rule."
             )
         elif status != "scored" and on_board and not table.skips_as_stand_in[at]:
             note = f"{note or ''} {NO_STAND_IN}".lstrip()

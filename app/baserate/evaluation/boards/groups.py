@@ -1,5 +1,7 @@
 """A board for each value of a tag."""
 
+from typing import TypeVar
+
 import numpy as np
 
 from baserate.errors import Invalid
@@ -8,6 +10,8 @@ from baserate.evaluation.selection.season import Season
 from baserate.evaluation.selection.state import chosen_events, tag_names
 from baserate.model.parameters import BoardParameters, Scope
 from baserate.model.results.board import GroupBoard
+
+S = TypeVar("S", bound=Scope)
 
 
 def tag_values(season: Season, parameters: Scope, tag: str) -> list[str]:
@@ -24,9 +28,12 @@ def tag_values(season: Season, parameters: Scope, tag: str) -> list[str]:
 
 
 def group_board(season: Season, parameters: BoardParameters, tag: str, value: str) -> GroupBoard:
-    others = [each for each in parameters.tag if each.partition(":")[0] != tag]
-    narrowed = parameters.model_copy(update={"tag": (*others, f"{tag}:{value}")})
-    return GroupBoard(**vars(board(season, narrowed)), group=value)
+    return GroupBoard(**vars(board(season, in_group(parameters, tag, value))), group=value)
+
+
+def in_group(scope: S, tag: str, value: str) -> S:
+    others = [each for each in scope.tag if each.partition(":")[0] != tag]
+    return scope.model_copy(update={"tag": (*others, f"{tag}:{value}")})
 
 
 def _natural(value: str) -> tuple[float, str]:

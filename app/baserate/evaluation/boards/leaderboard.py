@@ -6,16 +6,14 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from baserate.errors import Invalid
 from baserate.evaluation.boards.notes import board_notes, row_notes
 from baserate.evaluation.boards.rule_columns import rule_columns
 from baserate.evaluation.ranking.ranks import rank_ranges, rank_rows, reference_of
 from baserate.evaluation.scores.cells import BoardColumns
-from baserate.evaluation.scores.table import ScoreTable, score_table
+from baserate.evaluation.scores.table import ScoreTable, require_entrant, score_table
 from baserate.evaluation.selection.backdated import backdated
 from baserate.evaluation.selection.season import Season
 from baserate.evaluation.significance.verdicts import verdicts
-from baserate.model.fields import BUILT_IN
 from baserate.model.parameters import BoardParameters
 from baserate.model.results.board import Board, LeftOut, Row
 from baserate.scoring import cores
@@ -27,8 +25,8 @@ def board_table(
 ) -> ScoreTable:
     """Score the entrants that a board with these parameters shows, and `also` these."""
     snapshot, reference = season.state.snapshot, parameters.reference
-    if reference and reference not in BUILT_IN and snapshot.entrant_key(reference) is None:
-        raise Invalid.at("reference", f"there is no entrant {reference!r}")
+    if reference:
+        require_entrant(snapshot, "reference", reference)
     shown = [*parameters.include, *also, reference_of(snapshot.tournament, parameters)]
     return score_table(season, parameters, shown)
 

@@ -31,7 +31,7 @@ def row_notes(table: ScoreTable, ranks: Ranks, columns: BoardColumns) -> NDArray
     notes[ranks.too_thin] = (
         "Unranked: it has under half as many answers as the most active entrant."
     )
-    notes[ranks.too_absent] = "Unranked: it answered less than min_participation."
+    notes[ranks.too_absent] = "Unranked: it answered too few events."
     notes[cells.answered == 0] = "It has no forecast on these events."
     return notes
 
@@ -49,7 +49,7 @@ def board_notes(table: ScoreTable, scope: Scope, ranks: Ranks) -> list[str]:
     if thin := int(ranks.too_thin[: len(table.keys)].sum()):
         notes.append(
             f"Entrants with under half the answers of the most active one, which have no rank: "
-            f"{thin:,}. min_participation=0 ranks them."
+            f"{thin:,}. A min_participation of 0 ranks them."
         )
     if ranks.ranking == "answered" and (ranks.participation[: len(table.keys)] < 1).any():
         notes.append("Entrants answered different events: under answered, skipping hard ones pays.")
@@ -63,9 +63,10 @@ def _other_kinds(table: ScoreTable, scope: Scope) -> list[str]:
     left &= ~np.isin(table.state.kind, list(table.kinds))
     if scope.kind or not left.any():
         return []
-    asked = " or ".join(f"kind={kind}" for kind in sorted(table.state.kinds_of(left)))
+    asked = " or ".join(sorted(table.state.kinds_of(left)))
     return [
-        f"This board leaves out {counted(int(left.sum()), 'event')} of another kind: see {asked}."
+        f"This board leaves out {counted(int(left.sum()), 'event')} of another kind: choose the "
+        f"kind {asked}."
     ]
 
 
@@ -84,7 +85,7 @@ def _dominant_events(table: ScoreTable) -> list[str]:
     return [
         f"A few events make up {totals[largest].sum() / totals.sum():.0%} of the scores: "
         f"{some(ids, len(largest))}. To let all count alike, give each event a scale, and use "
-        "rule=overall."
+        "the rule overall."
     ]
 
 

@@ -11,7 +11,7 @@ from baserate.evaluation.scores.cells import Cells
 from baserate.evaluation.scores.table import Chunk, ScoreTable
 from baserate.scoring import cores, probability, quantiles
 from baserate.scoring.arrays import Bools, Floats, Ints
-from baserate.scoring.forms import Forecasts
+from baserate.scoring.forecasts import Forecasts
 from baserate.scoring.pairs import Block
 
 BINARY_FIELDS = ("mcb", "dsc", "unc", "auc", "sharpness", "accuracy")

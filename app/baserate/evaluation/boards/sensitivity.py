@@ -7,7 +7,7 @@ from baserate.evaluation.ranking.ranks import rank_rows
 from baserate.evaluation.selection.season import Season
 from baserate.model.parameters import BoardParameters
 from baserate.model.results.board import RuleRanks, Sensitivity
-from baserate.scoring.rules import RULES
+from baserate.scoring.rules import RULE_OPTIONS, RULES
 
 
 def sensitivity(season: Season, parameters: BoardParameters) -> Sensitivity:
@@ -23,12 +23,10 @@ def sensitivity(season: Season, parameters: BoardParameters) -> Sensitivity:
         table = own
         if rule is not own.rule:
             fits = all(rule.fits(shape, own.options) for shape in shapes)
-            if rule.gamed_by or rule.name == "overall" or not fits:
+            if rule.gamed_by or rule.across_kinds or not fits:
                 continue
-            changes = {
-                "rule": rule.name,
-                "floor": parameters.floor if rule.name == "log" else None,
-                "interval_level": None,
+            changes = {"rule": rule.name} | {
+                name: None for name in RULE_OPTIONS if not rule.reads_option(name)
             }
             table = board_table(season, parameters.model_copy(update=changes))
         if np.array_equal(table.cells.events, own.cells.events):

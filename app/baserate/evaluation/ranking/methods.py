@@ -15,6 +15,7 @@ from scipy.sparse.csgraph import connected_components
 
 from baserate.errors import Invalid
 from baserate.evaluation.scores.cells import Cells
+from baserate.model.fields import BUILT_IN
 from baserate.model.limits import LIMITS, past
 from baserate.model.parameters import RankingName
 from baserate.scoring import cores
@@ -202,9 +203,14 @@ def _by_event(cells: Cells, values: Floats | Bools) -> Floats:
 
 
 def _check_size(field: Bools, name: str) -> None:
-    if len(field) > LIMITS.compared_entrants + 3 or field.sum() > LIMITS.compared_entrants:
+    if (
+        len(field) > LIMITS.compared_entrants + len(BUILT_IN)
+        or field.sum() > LIMITS.compared_entrants
+    ):
         limit = past("compared_entrants", f"entrants for {name}")
-        raise Invalid.at("ranking", f"{limit}; base_rate and peer have no such limit")
+        raise Invalid.at(
+            "ranking", replace(limit, advice="{ranking:base_rate} and {ranking:peer} have none")
+        )
 
 
 def _blocks(cells: Cells, *values: Floats) -> Iterator[tuple[Ints | slice, Ints, list[Any]]]:

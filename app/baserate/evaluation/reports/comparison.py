@@ -44,7 +44,7 @@ def comparison(table: ScoreTable, name_a: str, name_b: str, *, lags: int = 0) ->
     diagram = murphy_diagram(a, b)
     notes = diagram.notes + timing_notes(a, "the Murphy diagram and dominates use")
     if not np.isfinite(lead.mean[0]):
-        notes.append("An infinite score has no standard error: use another rule, or floor=.")
+        notes.append("An infinite score has no standard error: use another rule, or a floor.")
     if lead.tapered:
         notes.append("The lags gave no positive variance, so they have Bartlett's weights.")
     found = Comparison(

@@ -32,7 +32,7 @@ def murphy_diagram(a: Record, b: Record) -> MurphyDiagram:
         return _of_probabilities(a, b)
     if len(a.kinds) == 1:
         return _of_quantiles(a, b)
-    return MurphyDiagram([], None, ["A Murphy diagram needs one kind of event: choose with kind=."])
+    return MurphyDiagram([], None, ["A Murphy diagram needs one kind of event: choose one."])
 
 
 def _of_probabilities(a: Record, b: Record) -> MurphyDiagram:

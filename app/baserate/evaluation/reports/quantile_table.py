@@ -6,7 +6,7 @@ import numpy as np
 
 from baserate.evaluation.scores.record import Record
 from baserate.scoring.arrays import Bools, Floats, Ints
-from baserate.scoring.forms import Form
+from baserate.scoring.forecasts import Form
 from baserate.scoring.quantiles import Levels, central_interval
 
 DEFAULT_LEVELS = tuple(step / 20 for step in range(1, 20))

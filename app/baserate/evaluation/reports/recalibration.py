@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from baserate.errors import Conflict
 from baserate.evaluation.reports import curves
 from baserate.evaluation.reports.diagnostics.diagnosis import NOT_MONOTONE
 from baserate.evaluation.reports.evidence import MIN_DIAGNOSED, binary_part, too_few_note
@@ -17,7 +18,8 @@ from baserate.evaluation.reports.recalibration_maps import (
 from baserate.evaluation.scores.record import Record
 from baserate.evaluation.significance.paired import MIN_OBSERVATIONS, paired_test
 from baserate.model.fields import defined
-from baserate.model.results.reports import Advice, MapPoint, Method, Recalibration
+from baserate.model.parameters import Method
+from baserate.model.results.reports import Advice, MapPoint, Recalibration
 from baserate.scoring.arrays import Bools, Floats
 from baserate.scoring.other_outcomes import OTHER_SCORES
 from baserate.scoring.pairs import Block
@@ -42,14 +44,14 @@ def recalibration(
     found = Recalibration(
         record.rule.name, method, len(p), observations, folds, defined(record.mean(before))
     )
-    if not len(p):
+    if len(p) and observations < MIN_OBSERVATIONS:
+        notes.append(too_few_note("A repair", MIN_OBSERVATIONS, observations))
+    elif len(p) and y.min() == y.max():
+        notes.append("Every outcome is the same, so there is nothing to fit a repair to.")
+    if observations < MIN_OBSERVATIONS or y.min() == y.max():
+        if probabilities is not None:
+            raise Conflict.at("entrant", f"has no repair to apply. {notes[-1]}")
         return replace(found, notes=notes)
-    if observations < MIN_OBSERVATIONS:
-        note = too_few_note("A repair", MIN_OBSERVATIONS, observations)
-        return replace(found, notes=[*notes, note])
-    if y.min() == y.max():
-        note = "Every outcome is the same, so there is nothing to fit a repair to."
-        return replace(found, notes=[*notes, note])
 
     order, weight = np.argsort(p, kind="stable"), record.unit_weight
 
@@ -78,7 +80,7 @@ def recalibration(
 
     advice: Advice = "undecided"
     if not np.isfinite(gain):
-        notes.append("An infinite score gives the gain no interval: use another rule, or floor=.")
+        notes.append("An infinite score gives the gain no interval: use another rule, or a floor.")
     elif observations < MIN_DIAGNOSED:
         notes.append(too_few_note("Advice", MIN_DIAGNOSED, observations))
     elif gains.sign[0]:

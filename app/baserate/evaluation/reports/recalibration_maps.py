@@ -7,7 +7,7 @@ import numpy as np
 from scipy.optimize import isotonic_regression, minimize
 from scipy.special import expit, logit
 
-from baserate.model.results.reports import Method
+from baserate.model.parameters import Method
 from baserate.scoring.arrays import Floats, opens_run
 
 _MARGIN = 1e-9

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from baserate.scoring.arrays import Bools, Floats, Ints
-from baserate.scoring.forms import Kind
+from baserate.scoring.forecasts import Kind
 from baserate.scoring.pairs import Pairs
 from baserate.scoring.rules import Options, Rule
 

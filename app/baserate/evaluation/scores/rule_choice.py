@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from baserate.errors import Invalid
+from baserate.errors import Cause, Invalid
 from baserate.evaluation.selection.season import Season
 from baserate.evaluation.selection.state import State
 from baserate.evaluation.selection.timing import Spans
@@ -14,12 +14,14 @@ from baserate.model.default_rule import default_rule
 from baserate.model.parameters import Scope
 from baserate.model.times import NEVER
 from baserate.scoring.arrays import Bools, Floats
-from baserate.scoring.rules import RULES, Options, Rule
+from baserate.scoring.rules import RULE_OPTIONS, RULES, Options, Rule
 
 MOST_NAMED = 5
-NOTHING_TO_AVERAGE = (
+NOTHING_TO_AVERAGE = Cause(
+    "invalid",
     "no event here can be averaged over time, which needs a closes_at, and an opens_at or a "
-    "made_at before it. Give those, or use timing=last"
+    "made_at before it",
+    "give those, or use {timing:last}",
 )
 
 
@@ -46,7 +48,7 @@ def choose(season: Season, scope: Scope, chosen: Bools) -> RuleChoice:
         members = members & ~(numeric & (state.outcome < 0))
         notes += _events_note(state, covered & ~members, "a negative outcome has no log1p")
         covered &= members
-    if rule.name == "overall":
+    if rule.across_kinds:
         unscaled = covered & numeric & np.isnan(state.columns["scale"])
         notes += _events_note(state, unscaled, "overall needs a numeric event's scale")
         covered &= ~unscaled
@@ -55,7 +57,7 @@ def choose(season: Season, scope: Scope, chosen: Bools) -> RuleChoice:
     if season.timing == "time_averaged" and covered.any() and not averaged.any():
         raise Invalid.at("timing", NOTHING_TO_AVERAGE)
     # `overall` has one scale, whichever kinds a board happens to hold.
-    kinds = rule.kinds if rule.name == "overall" else state.kinds_of(covered)
+    kinds = rule.kinds if rule.across_kinds else state.kinds_of(covered)
     return RuleChoice(rule, options.among(kinds), members, covered, notes)
 
 
@@ -63,7 +65,7 @@ def caveats(season: Season, scope: Scope, covered: Bools) -> list[str]:
     closes_at, notes = season.state.columns["closes_at"], []
     early = (season.state.cutoff < closes_at) & (closes_at != NEVER)
     if season.timing == "last" and (covered & early).any():
-        notes.append("Some events resolved before their close, where timing=last rewards a lie.")
+        notes.append("Some events resolved before their close, so the timing last rewards a lie.")
     if season.timing == "time_averaged" and (count := (covered & ~season.clock.averaged).sum()):
         notes.append(
             f"Events scored by their last forecasts, for want of a closes_at or of any time before "
@@ -83,12 +85,8 @@ def _rule(state: State, scope: Scope, events: Bools, options: Options) -> Rule:
         rows = np.flatnonzero((history.event == key) & history.forecasts.present)
         form = history.forecasts.form[rows[history.received_at[rows].argmin()]]
         rule = RULES[default_rule(state.snapshot.events[key], form)]
-    for name, value, applies in (
-        ("floor", scope.floor, rule.name == "log"),
-        ("interval_level", scope.interval_level, rule.name == "interval"),
-        ("transform", scope.transform, "numeric" in rule.kinds),
-    ):
-        if value is not None and not applies and events.any():
+    for name in RULE_OPTIONS:
+        if getattr(scope, name) is not None and not rule.reads_option(name) and events.any():
             raise Invalid.at(name, f"has no meaning under the rule {rule.name}")
     return rule
 
@@ -102,7 +100,7 @@ def _fitting(state: State, rule: Rule, options: Options) -> Bools:
 
 def factors(state: State, covered: Bools, rule: Rule) -> Floats | None:
     """Return what each event's score is multiplied by, under a rule that scales them."""
-    if rule.name != "overall":
+    if not rule.across_kinds:
         return None
     return 1 / np.where(covered & (state.kind == "numeric"), state.columns["scale"], 1.0)
 

@@ -1,14 +1,15 @@
 """The one table behind every board and report: each entrant's score on each event."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import pairwise
 
 import numpy as np
 
+from baserate.errors import Invalid
 from baserate.evaluation.benchmarks.base_rate import Benchmarks, benchmarks, other_outcomes
-from baserate.evaluation.benchmarks.crowd import crowd_spans
+from baserate.evaluation.benchmarks.built_in import FORECASTERS, Evidence
 from baserate.evaluation.benchmarks.skips import skip_rates
 from baserate.evaluation.scores import rule_choice
 from baserate.evaluation.scores.cells import Cells
@@ -16,11 +17,13 @@ from baserate.evaluation.scores.record import Record
 from baserate.evaluation.selection.season import Season
 from baserate.evaluation.selection.state import State, chosen_events
 from baserate.evaluation.selection.timing import Scored, Spans
-from baserate.model.fields import BASE_RATE, CROWD, RUNNING_BASE_RATE
+from baserate.model.fields import BASE_RATE, BUILT_IN
 from baserate.model.parameters import Scope
+from baserate.model.requests import no_entrant
+from baserate.model.snapshot import Snapshot
 from baserate.scoring import cores
 from baserate.scoring.arrays import Bools, Floats, Ints, opens_run
-from baserate.scoring.forms import Forecasts, Kind
+from baserate.scoring.forecasts import Forecasts, Kind
 from baserate.scoring.pairs import Pairs
 from baserate.scoring.rules import Options, Rule
 
@@ -147,6 +150,18 @@ class ScoreTable:
         ).in_order()
 
 
+def table_with(season: Season, scope: Scope, entrants: Mapping[str, str]) -> ScoreTable:
+    """Score a table that holds these entrants, given by the parameters that name them."""
+    for parameter, entrant in entrants.items():
+        require_entrant(season.state.snapshot, parameter, entrant)
+    return score_table(season, scope, list(entrants.values()))
+
+
+def require_entrant(snapshot: Snapshot, parameter: str, entrant: str) -> None:
+    if entrant not in BUILT_IN and snapshot.entrant_key(entrant) is None:
+        raise Invalid.at(parameter, no_entrant(entrant))
+
+
 def score_table(season: Season, scope: Scope, built_in: Sequence[str] = ()) -> ScoreTable:
     """Score the events that the scope picks. `built_in` names entrants besides `base-rate`."""
     state, columns, clock = season.state, season.state.columns, season.clock
@@ -184,14 +199,9 @@ def score_table(season: Season, scope: Scope, built_in: Sequence[str] = ()) -> S
         overall[events] = rates(marks.overall[events], events)
 
     parts = [Scored.of(spans, rate, clock, skip)]
-    names = [BASE_RATE, *(name for name in (RUNNING_BASE_RATE, CROWD) if name in built_in)]
+    names = [name for name in BUILT_IN if name == BASE_RATE or name in built_in]
     for name in names:
-        if name == CROWD:
-            own = crowd_spans(state, spans, rule, log1p=log1p)
-        else:
-            forecasts = marks.base_rate if name == BASE_RATE else marks.stand_in
-            times = [] if spans.begin is None else [clock.opens[events], clock.ends[events]]
-            own = Spans(np.zeros_like(events), events, forecasts[events], *times)
+        own = FORECASTERS[name](Evidence(season, events, spans, marks, rule, log1p))
         own_rate = rates(own.forecasts, own.event)
         scored = ~np.isnan(own_rate)
         parts.append(Scored.of(own.where(scored), own_rate[scored], clock, skip))

@@ -14,7 +14,7 @@ from baserate.model.parameters import Scope
 from baserate.model.snapshot import Snapshot
 from baserate.model.times import to_micros
 from baserate.scoring.arrays import Bools, Floats, Ints
-from baserate.scoring.forms import Forecasts, Kind, Shape
+from baserate.scoring.forecasts import Forecasts, Kind, Shape
 from baserate.scoring.pairs import Pairs
 
 

@@ -9,7 +9,7 @@ from baserate.model.parameters import Timing
 from baserate.model.times import NEVER, UNTIMED
 from baserate.scoring import cores
 from baserate.scoring.arrays import Bools, Floats, Ints, Rows, bounds_of, closes_run, opens_run
-from baserate.scoring.forms import Forecasts
+from baserate.scoring.forecasts import Forecasts
 
 
 @dataclass(frozen=True)

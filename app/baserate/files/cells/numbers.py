@@ -1,11 +1,12 @@
 """Numbers as people write them: 0.7, 0,7, 70%, 1,234.5, 1 234,5."""
 
+import re
 from functools import cached_property
 
 import numpy as np
 import polars as pl
 
-from baserate.errors import Invalid
+from baserate.errors import Cause, Invalid
 from baserate.files.cells.reader import Reader, loose_numbers, spellings
 from baserate.model.wording import quoted
 from baserate.scoring.arrays import Bools, Floats
@@ -122,11 +123,10 @@ class Numbers:
             return "point"
         text = doubtful[0]
         row = (_bare(table.column(column).cast(pl.String)) == text).arg_true()[0]
-        raise Invalid.at(
-            reader.locations.cell(row, column),
-            f"{quoted(text)} could be {text.replace(',', '.')} or "
-            f"{text.replace(',', '').replace('.', '')}: give decimal=point or decimal=comma",
-        )
+        readings = text.replace(",", "."), text.replace(",", "").replace(".", "")
+        cause = f"{quoted(text)} could be {' or '.join(readings)}"
+        advice = "give {decimal:point} or {decimal:comma}"
+        raise Invalid.at(reader.locations.cell(row, column), Cause("ambiguous", cause, advice))
 
     @cached_property
     def _marks(self) -> set[str]:
@@ -149,9 +149,10 @@ class Numbers:
         return marks
 
 
-def not_a_number(text: str) -> str:
-    hint = f"; if it stands for a blank, give na={text}" if text.isprintable() else ""
-    return f"{quoted(text)} is not a number{hint if len(text) <= 20 else ''}"
+def not_a_number(text: str) -> Cause:
+    could_be_blank = re.fullmatch(r"[^{}]{1,20}", text) and text.isprintable()
+    advice = f"if it stands for a blank, give {{na:{text}}}" if could_be_blank else ""
+    return Cause("bad_cell", f"{quoted(text)} is not a number", advice)
 
 
 def _bare(texts: pl.Series) -> pl.Series:

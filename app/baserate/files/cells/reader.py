@@ -6,14 +6,17 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from baserate.errors import Problem, ProblemList
+from baserate.errors import Cause, Problem, ProblemList
 from baserate.files.cells.factors import Factor, factorize
 from baserate.files.columns import Layout
 from baserate.files.table import Table
 from baserate.model.fields import id_problem
-from baserate.model.import_options import ImportOptions
+from baserate.model.import_options import ImportOptions, split_names
 from baserate.model.wording import counted, quoted
 from baserate.scoring.arrays import Bools, Floats, Ints, opens_run
+
+# Says what is wrong with a row.
+Why = Callable[[int], str | Cause]
 
 
 class Reader:
@@ -67,17 +70,19 @@ class Reader:
         """Quote a cell, for a message."""
         return quoted(self.factor(column)[row])
 
-    def reject(self, rows: Ints, columns: Sequence[int], why: Callable[[int], str]) -> None:
+    def reject(self, rows: Ints, columns: Sequence[int], why: Why) -> None:
         """Refuse the file for these rows or, under `on_error=skip`, leave them out."""
         rows = rows[self.good[rows]]
         self.report(rows, columns, why)
         self.good[rows] = False
 
-    def report(self, rows: Ints, columns: Sequence[int], why: Callable[[int], str]) -> None:
+    def report(self, rows: Ints, columns: Sequence[int], why: Why) -> None:
         """Do as `reject`, but leave it to the caller what is left out."""
         self.problems.report(
             range(len(rows)),
-            lambda i: Problem(self.locations.cell(int(rows[i]), *columns), why(int(rows[i]))),
+            lambda i: Problem.at(
+                self.locations.cell(int(rows[i]), *columns), why(int(rows[i])), "bad_cell"
+            ),
         )
 
     @cached_property
@@ -136,7 +141,7 @@ def one_of(texts: pl.Series, given: Sequence[str]) -> Bools:
 def spellings(given: Sequence[str]) -> pl.Series:
     """Split an option's lists (`void,tie`), though not at a decimal comma (`0,5`)."""
     whole = [text for text in given if text.replace(",", "", 1).lstrip("-").isdigit()]
-    words = whole + [word for text in given if text not in whole for word in text.split(",")]
+    words = whole + [word for text in given if text not in whole for word in split_names(text)]
     return pl.Series([word.strip().lower() for word in words], dtype=pl.String)
 
 

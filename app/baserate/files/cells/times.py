@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 import numpy as np
 import polars as pl
 
-from baserate.errors import Invalid
+from baserate.errors import Cause, Invalid
 from baserate.files.cells.reader import Reader, loose_numbers
 from baserate.files.columns import TIMES
 from baserate.model.times import UNTIMED
@@ -126,10 +126,14 @@ def _days(reader: Reader, parts: dict[int, pl.DataFrame]) -> dict[str, int]:
             column = source[text]
             holds = (parts[column]["date"] == text).to_numpy()
             doubt = "could be day first or month first"
+            doubt = doubt if suited else "is not in the order of the other dates"
             raise Invalid.at(
                 reader.locations.cell(int(reader.factor(column).rows_where(holds)[0]), column),
-                f"{quoted(text)} {doubt if suited else 'is not in the order of the other dates'}: "
-                "give date_order=dmy or date_order=mdy",
+                Cause(
+                    "ambiguous",
+                    f"{quoted(text)} {doubt}",
+                    "give {date_order:dmy} or {date_order:mdy}",
+                ),
             )
     order = suited[0] if suited else ORDERS[0]
     return {text: (found[order] - EPOCH).days for text, found in readings.items() if order in found}
@@ -181,7 +185,7 @@ def _read(
         text, order = quoted(cells[row]), reader.options.date_order
         if local[int(cells.codes[row])] is not None:
             return f"{text} is skipped or repeated as the clocks change in {zone}: add its offset"
-        under = f" under date_order={order}" if order else ""
+        under = f" in the order {order}" if order else ""
         return f"{text} is not a date or a time{under}; write it as 2025-03-31 or 2025-03-31T14:30Z"
 
     reader.reject(cells.rows_where(micros.is_null().to_numpy() & ~blank), [column], why)

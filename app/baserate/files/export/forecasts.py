@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import polars as pl
 
-from baserate.errors import Invalid
+from baserate.errors import Cause, Invalid
 from baserate.files.cells.factors import number_keys, number_tuples
 from baserate.files.formats.parquet import declared_counts
 from baserate.files.limits import check_limit
@@ -20,8 +20,8 @@ from baserate.model.times import UNTIMED
 from baserate.model.tournament import Entrant
 from baserate.model.wording import counted, quoted
 from baserate.scoring.arrays import Bools, Ints, ranges, starts_of
-from baserate.scoring.distributions import FAMILIES
-from baserate.scoring.forms import Forecasts, Form
+from baserate.scoring.forecasts import Forecasts, Form
+from baserate.scoring.forms import FORMS
 
 TIME = pl.Datetime("us", "UTC")
 SCHEMA = pl.Schema(
@@ -38,20 +38,7 @@ SCHEMA = pl.Schema(
         "reason": pl.String(),
     }
 )
-FORMS = {form.name.lower(): form for form in Form if form != Form.INCOMPLETE}
-NAMED = (Form.PROBABILITIES, Form.ANSWER)
-# How many values each form has, where that is fixed, or else the limit on them.
-SIZES: dict[Form, int | str] = {
-    Form.WITHDRAWAL: 0,
-    Form.PROBABILITY: 1,
-    Form.PROBABILITIES: "categories",
-    Form.ANSWER: 1,
-    Form.QUANTILES: "levels",
-    Form.INTERVAL: 3,
-    Form.SAMPLES: "samples",
-    Form.POINT: 1,
-    **{FORMS[name]: len(family.parameters) for name, family in FAMILIES.items()},
-}
+BY_NAME = {form.name.lower(): form for form in Form if form != Form.INCOMPLETE}
 # 0001-01-01T00:00:00Z, the earliest time that a reply can show.
 EARLIEST = -62_135_596_800_000_000
 
@@ -63,8 +50,8 @@ def write_forecasts(
     forecasts = history.forecasts
     event = np.searchsorted([each.key for each in events], history.event)
     entrant = np.searchsorted([each.key for each in entrants], history.entrant)
-    categories = np.where(np.isin(forecasts.form, NAMED), forecasts.width // 2, 0)
-    levels = np.where(forecasts.form == Form.QUANTILES.value, forecasts.width // 2, 0)
+    categories = np.where(_keyed(forecasts.form, "categories"), forecasts.width // 2, 0)
+    levels = np.where(_keyed(forecasts.form, "levels"), forecasts.width // 2, 0)
     keys = categories + levels
 
     def numbers(skipped: Ints | int, counts: Ints) -> pl.Series:
@@ -73,7 +60,7 @@ def write_forecasts(
     labels = [each.labels for each in events]
     first_label = starts_of(np.array([len(each) for each in labels], dtype=np.int64))
     label = np.repeat(first_label[event], categories) + numbers(0, categories).to_numpy()
-    names = {form.value: name for name, form in FORMS.items()}
+    names = {form.value: name for name, form in BY_NAME.items()}
     columns = [
         _texts([each.id for each in events], event),
         _texts([each.id for each in entrants], entrant),
@@ -168,16 +155,16 @@ def _fits(found: object, wanted: object) -> bool:
 
 
 def _forecasts(table: pl.DataFrame) -> tuple[Forecasts, list[str]]:
-    unknown = f"unknown form; the forms are {', '.join(FORMS)}"
-    names, codes = _factors(table["form"], lambda name: None if name in FORMS else unknown)
-    form = np.array([FORMS[name] for name in names], dtype=np.uint8)[codes]
+    unknown = f"unknown form; the forms are {', '.join(BY_NAME)}"
+    names, codes = _factors(table["form"], lambda name: None if name in BY_NAME else unknown)
+    form = np.array([BY_NAME[name] for name in names], dtype=np.uint8)[codes]
     counts = {
         name: table[name].list.len().fill_null(0).to_numpy().astype(np.int64)
         for name in ("categories", "levels", "values")
     }
     values = counts["values"]
     for name in names:
-        size, rows = SIZES[FORMS[name]], form == FORMS[name].value
+        size, rows = _size(BY_NAME[name]), form == BY_NAME[name].value
         if isinstance(size, int):
             cause = f"the form {name} has {counted(size, 'value')}"
             _refuse(rows & (values != size), "values", cause)
@@ -185,10 +172,10 @@ def _forecasts(table: pl.DataFrame) -> tuple[Forecasts, list[str]]:
             _refuse(rows & (values == 0), "values", "must not be empty")
             too_many = rows & (values > getattr(LIMITS, size))
             _refuse(too_many, "values", past(size, f"{size} in a forecast"))
-    for name, forms in (("categories", NAMED), ("levels", (Form.QUANTILES,))):
-        takers = " and ".join(each.name.lower() for each in forms)
+    for name in ("categories", "levels"):
+        takers = " and ".join(each.name.lower() for each in FORMS if FORMS[each].keys == name)
         cause = f"must have one item for each value under {takers}, and otherwise none"
-        _refuse(counts[name] != np.where(np.isin(form, forms), values, 0), name, cause)
+        _refuse(counts[name] != np.where(_keyed(form, name), values, 0), name, cause)
 
     def items(name: str) -> pl.Series:
         return table[name].filter(pl.Series(counts[name] > 0)).explode()
@@ -223,10 +210,21 @@ def _factors(
     return texts, codes
 
 
-def _refuse(bad: Bools, column: str, cause: str) -> None:
+def _refuse(bad: Bools, column: str, cause: str | Cause) -> None:
     if bad.any():
         raise Invalid.at(_location(int(bad.argmax()), column), cause)
 
 
 def _location(row: int, column: str) -> str:
     return f"{FORECASTS}, row {row + 1}, column {column}"
+
+
+def _keyed(form: Ints, keys: str) -> Bools:
+    return np.isin(form, [each for each, spec in FORMS.items() if spec.keys == keys])
+
+
+def _size(form: Form) -> int | str:
+    """Return how many values a form has, where that is fixed, or else the limit on them."""
+    if form.is_distribution:
+        return len(form.family.parameters)
+    return 0 if form == Form.WITHDRAWAL else FORMS[form].size

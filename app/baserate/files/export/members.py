@@ -5,7 +5,7 @@ import zipfile
 from collections.abc import Iterable, Mapping
 from typing import Any, TypeVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from baserate.errors import Invalid
 from baserate.files.export.forecasts import read_forecasts
@@ -21,7 +21,7 @@ from baserate.model.export import (
     STANDINGS,
     Export,
 )
-from baserate.model.fields import problems_in
+from baserate.model.fields import validated
 from baserate.model.json_text import parse_json
 from baserate.model.limits import LIMITS
 from baserate.model.output import as_json
@@ -77,7 +77,7 @@ def _manifest(text: bytes) -> export.Manifest:
     if document.get("version") not in range(1, export.VERSION + 1):
         cause = f"this baserate reads versions 1 to {export.VERSION}; upgrade it for a later one"
         raise Invalid.at(f"{MANIFEST}/version", cause)
-    return _validated(document, export.Manifest, MANIFEST)
+    return validated(export.Manifest, document, MANIFEST)
 
 
 def _entries(members: Mapping[str, bytes], name: str, model: type[M]) -> list[M]:
@@ -85,7 +85,7 @@ def _entries(members: Mapping[str, bytes], name: str, model: type[M]) -> list[M]
     entries = []
     for at, line in enumerate(io.BytesIO(members[name])):
         location = export.location_in(name, at)
-        entries.append(_validated(_parsed(line, location), model, location))
+        entries.append(validated(model, _parsed(line, location), location))
     return entries
 
 
@@ -98,10 +98,3 @@ def _parsed(text: bytes, location: str) -> Any:
         inner = refusal.problems[0]
         pointer = inner.location if inner.location.startswith("/") else ""
         raise Invalid.at(location + pointer, inner.message) from None
-
-
-def _validated(document: Any, model: type[M], location: str) -> M:
-    try:
-        return model.model_validate(document)
-    except ValidationError as error:
-        raise Invalid.of(problems_in(error, location)) from None

@@ -13,7 +13,14 @@ import polars as pl
 
 from baserate.errors import Invalid
 from baserate.files.limits import check_limit, check_table
-from baserate.files.table import HEADER_ROWS, Locations, Table, header_fit, without_margins
+from baserate.files.table import (
+    HEADER_ROWS,
+    Locations,
+    Table,
+    header_fit,
+    unreadable,
+    without_margins,
+)
 from baserate.model.limits import MB
 from baserate.model.wording import counted
 from baserate.scoring.arrays import Ints
@@ -53,7 +60,7 @@ def read_delimited(text: bytes, wanted: Collection[str], delimiter: str | None) 
         infer_schema=False,
     )[1:]
     if frame.height != len(lines):
-        raise Invalid("the file's rows cannot be told apart: check its quotation marks")
+        raise unreadable("the file's rows cannot be told apart: check its quotation marks")
     names = header.names + [""] * (width - len(header.names))
     table = Table(
         Locations(names, "line", lines + header.lines),
@@ -74,7 +81,7 @@ def _find_header(text: bytes, wanted: Collection[str], delimiter: str | None) ->
     found = (header for mark in marks for header in _possible_headers(head, mark))
     best = max(found, key=lambda h: (header_fit(h.names, wanted), -h.lines), default=None)
     if best is None:
-        raise Invalid("the file has no header: its first line should name the columns")
+        raise unreadable("the file has no header: its first line should name the columns")
     return best
 
 

@@ -4,13 +4,12 @@ import re
 from collections.abc import Collection
 from dataclasses import replace
 
-from baserate.errors import Invalid
 from baserate.files.formats.delimited import read_delimited
 from baserate.files.formats.encodings import as_utf8
 from baserate.files.formats.json_lines import read_json_lines
 from baserate.files.formats.parquet import read_parquet
 from baserate.files.limits import check_limit
-from baserate.files.table import Table
+from baserate.files.table import Table, unreadable
 from baserate.model.import_options import ImportOptions
 
 FORMATS = "CSV, TSV, Parquet, JSON Lines or xlsx"
@@ -27,8 +26,10 @@ _JSON_ARRAY = re.compile(_COMMENTS + rb"\[\s*[{\[\]]")
 _FORM = re.compile(rb"--[^\n]+\ncontent-disposition: *form-data", re.IGNORECASE)
 
 
-def read_table(data: bytes, options: ImportOptions, wanted: Collection[str]) -> Table:
+def read_table(data: bytes | Table, options: ImportOptions, wanted: Collection[str]) -> Table:
     """Read a file. `wanted` holds the `plain` names of all the columns that may be asked for."""
+    if isinstance(data, Table):
+        return data
     check_limit("file_bytes", len(data))
     if data.startswith(b"PAR1") and (data.endswith(b"PAR1") or b"\0" in data[:200]):
         return read_parquet(data, wanted)
@@ -38,25 +39,27 @@ def read_table(data: bytes, options: ImportOptions, wanted: Collection[str]) -> 
         return read_workbook(data, wanted, options.sheet)
     for start, what in FOREIGN.items():
         if data.startswith(start):
-            raise Invalid(f"the file is {what}; it must be {FORMATS}")
+            raise unreadable(f"the file is {what}; it must be {FORMATS}")
 
     text, encoding = as_utf8(data, options.encoding)
     if b"\r" in text:
         text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     if not text or text.isspace():
-        raise Invalid("the file is empty")
+        raise unreadable("the file is empty")
     if text.count(0, 0, 40) > 5:
-        raise Invalid(f"the file is not {FORMATS}; or give its encoding, as in encoding=utf-16-le")
+        raise unreadable(
+            f"the file is not {FORMATS}", "or give its encoding, as in {encoding:utf-16-le}"
+        )
     if _JSON_ARRAY.match(text):
-        raise Invalid("the file is a JSON array; write it as JSON Lines, an object on each line")
+        raise unreadable("the file is a JSON array; write it as JSON Lines, an object on each line")
     if _FORM.match(text):
-        raise Invalid("the body is a form; send the file itself (curl --data-binary @FILE)")
+        raise unreadable("the body is a form; send the file itself (curl --data-binary @FILE)")
     text = text if text.endswith(b"\n") else text + b"\n"
     if _JSON_LINES.match(text):
         table = read_json_lines(text, wanted)
     else:
         table = read_delimited(text, wanted, options.delimiter)
     if encoding == "cp1252" and not options.encoding and not text.isascii():
-        note = "Read the text as Windows-1252. If names look wrong, give encoding=."
+        note = "Read the text as Windows-1252. If names look wrong, give its encoding."
         return replace(table, notes=[note, *table.notes])
     return table

@@ -8,7 +8,7 @@ import polars as pl
 
 from baserate.errors import Invalid
 from baserate.files.limits import check_limit, check_table
-from baserate.files.table import Locations, Table, plain
+from baserate.files.table import Locations, Table, plain, unreadable
 from baserate.model.json_text import parse_json
 
 KEY = r'"(?:[^"\\]|\\.)*"\s*:'
@@ -44,7 +44,7 @@ def read_json_lines(text: bytes, wanted: Collection[str]) -> Table:
         _check_lines(lines, ~doubtful, locations)
         raise
     if frame.height != len(lines):
-        raise Invalid("the file must hold one JSON object on each line")
+        raise unreadable("the file must hold one JSON object on each line")
     return Table(Locations(names, "line", locations.numbers), len(lines), lambda i: frame[names[i]])
 
 

@@ -4,11 +4,10 @@ from collections.abc import Collection
 
 import polars as pl
 
-from baserate.errors import Invalid
+from baserate.files.formats.origins import with_origins
 from baserate.files.formats.thrift import Thrift
 from baserate.files.limits import check_limit, check_table
-from baserate.files.table import Locations, Table, plain
-from baserate.model.wording import quoted
+from baserate.files.table import Locations, Table, nested_column, plain, unreadable
 
 # Field numbers in parquet.thrift.
 ROW_GROUPS = 4
@@ -31,11 +30,10 @@ def read_parquet(data: bytes, wanted: Collection[str]) -> Table:
         cells = pl.scan_parquet(data).select(pl.nth(index))
         dtype = cells.collect_schema().dtypes()[0]
         if dtype.is_nested():
-            location = f"column {quoted(names[index])}"
-            raise Invalid.at(location, "holds lists or records, not one value in each row")
+            raise nested_column(names[index])
         series = cells.collect().to_series()
         if len(series) != height:
-            raise Invalid("the Parquet file is damaged: its columns differ in length")
+            raise unreadable("the Parquet file is damaged: its columns differ in length")
         if dtype == pl.Binary:
             series = series.cast(pl.String)
         if series.dtype == pl.String:
@@ -44,7 +42,7 @@ def read_parquet(data: bytes, wanted: Collection[str]) -> Table:
             check_limit("unpacked_bytes", sum(spent.values()))
         return series
 
-    return Table(Locations(names, "row"), height, column)
+    return with_origins(Table(Locations(names, "row"), height, column))
 
 
 def declared_counts(data: bytes) -> tuple[int, int, int]:
@@ -69,4 +67,4 @@ def declared_counts(data: bytes) -> tuple[int, int, int]:
                 values += sum(abs(page[each][PAGE_VALUES]) for each in DATA_PAGES if each in page)
         return sum(abs(group[GROUP_ROWS]) for group in groups), values, unpacked
     except (AttributeError, LookupError, TypeError, ValueError, RecursionError):
-        raise Invalid("the Parquet file is damaged or cut short") from None
+        raise unreadable("the Parquet file is damaged or cut short") from None

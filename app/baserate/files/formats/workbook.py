@@ -11,10 +11,17 @@ import fastexcel
 import numpy as np
 import polars as pl
 
-from baserate.errors import Invalid
+from baserate.errors import Cause, Invalid
 from baserate.files.formats.zipped import unzip
 from baserate.files.limits import check_limit, check_table
-from baserate.files.table import HEADER_ROWS, Locations, Table, header_fit, without_margins
+from baserate.files.table import (
+    HEADER_ROWS,
+    Locations,
+    Table,
+    header_fit,
+    unreadable,
+    without_margins,
+)
 from baserate.model.wording import listed, quoted
 
 # What the reader holds for each cell of a sheet's bounding box, filled or not.
@@ -32,12 +39,14 @@ _ERROR_CELL = re.compile(rb'(<(?:\w+:)?c\s[^<>]*\bt=)"e"')
 def read_workbook(data: bytes, wanted: Collection[str], sheet: str | None) -> Table:
     parts = unzip(data)
     if "xl/workbook.xml" not in parts:
-        raise Invalid("the file is a zip archive but no xlsx workbook: unzip it, or save as xlsx")
+        raise unreadable(
+            "the file is a zip archive but no xlsx workbook: unzip it, or save as xlsx"
+        )
     _check_cells(parts)
     try:
         return _read(fastexcel.read_excel(_repack(parts)), wanted, sheet)
     except fastexcel.FastExcelError:
-        raise Invalid("the workbook is damaged: open it and save it again") from None
+        raise unreadable("the workbook is damaged: open it and save it again") from None
 
 
 def _check_cells(parts: dict[str, bytes]) -> None:
@@ -91,11 +100,14 @@ def _read(book: fastexcel.ExcelReader, wanted: Collection[str], sheet: str | Non
         if fits and (head.visible == "visible" or name == sheet):
             headers[name] = max(fits), fits.index(max(fits))
     if not headers:
-        raise Invalid("the workbook has no rows")
+        raise unreadable("the workbook has no rows")
     name = max(headers, key=lambda name: headers[name][0])
     fit, header = headers[name]
     if fit[0] and len(alike := [other for other in headers if headers[other][0] == fit]) > 1:
-        raise Invalid.at("sheet", f"the sheets {listed(alike)} are alike: choose one with sheet=")
+        raise Invalid.at(
+            "sheet",
+            Cause("ambiguous", f"the sheets {listed(alike)} are alike", "choose one with {sheet}"),
+        )
 
     texts = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string").to_polars()
     numbers = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="float").to_polars()

@@ -4,8 +4,8 @@ import io
 import zipfile
 import zlib
 
-from baserate.errors import Invalid
 from baserate.files.limits import check_limit
+from baserate.files.table import unreadable
 from baserate.model.wording import quoted
 
 _DAMAGE = zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError, OverflowError
@@ -19,12 +19,12 @@ def unzip(data: bytes) -> dict[str, bytes]:
             for member in packed.infolist():
                 name = member.filename
                 if name in members:
-                    raise Invalid(f"the member {quoted(name)} is there twice")
+                    raise unreadable(f"the member {quoted(name)} is there twice")
                 if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-                    raise Invalid(f"the member {quoted(name)} must be stored or deflated")
+                    raise unreadable(f"the member {quoted(name)} must be stored or deflated")
                 with packed.open(member) as part:
                     # With a size given, no more is unpacked than was declared.
                     members[name] = part.read(member.file_size + 1)
     except _DAMAGE:
-        raise Invalid("the file is no zip archive, or is damaged or cut short") from None
+        raise unreadable("the file is no zip archive, or is damaged or cut short") from None
     return members

@@ -5,9 +5,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from baserate.errors import BaserateError, Invalid
+from baserate.errors import BaserateError, Invalid, Location, TableLocation
 from baserate.files.hub.config import Config, read_config
-from baserate.files.hub.tables import FILE, LINE, columns_of, location, tables_in
+from baserate.files.hub.tables import FILE, LINE, columns_of, tables_in, unit_of
 
 MODEL, TYPE, ITEM, VALUE = "model_id", "output_type", "output_type_id", "value"
 NOT_TASK_IDS = {MODEL, "model", TYPE, ITEM, VALUE, FILE, LINE}
@@ -30,8 +30,8 @@ class Folder:
     required: set[str]
     round_id: str
 
-    def location(self, row: dict[str, int]) -> str:
-        return location(self.files[row[FILE]], row[LINE])
+    def location(self, row: dict[str, int]) -> Location:
+        return TableLocation(unit_of(self.files[row[FILE]]), row[LINE])
 
 
 def find_files(root: Path) -> Folder:

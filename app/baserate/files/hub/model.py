@@ -8,7 +8,7 @@ from pathlib import PurePath
 import numpy as np
 import polars as pl
 
-from baserate.errors import BaserateError, Invalid, Problem, ProblemList
+from baserate.errors import BaserateError, Invalid, Location, Problem, ProblemList
 from baserate.files.cells.factors import first_alike, number_keys
 from baserate.files.hub.filters import ROWS, HubFilter
 from baserate.files.hub.folder import ITEM, MODEL, NOT_TASK_IDS, TYPE, VALUE, Folder
@@ -25,7 +25,7 @@ from baserate.files.hub.tables import (
 from baserate.model.fields import id_problem
 from baserate.model.wording import listed, quoted
 from baserate.scoring.arrays import Bools, Floats, Ints, bounds_of, opens_run, stable_order
-from baserate.scoring.forms import LEVEL_DECIMALS
+from baserate.scoring.forecasts import LEVEL_DECIMALS
 
 POINTS = ("mean", "median")
 
@@ -97,7 +97,7 @@ def _read_files(folder: Folder, model: str, problems: ProblemList) -> Iterator[p
                 frame = read_frame(data, name, some[0]) if together is None else together
                 yield _with_task_ids(folder, model, frame, some)
             except BaserateError as refusal:
-                problems.report(refusal.problems, lambda problem: problem)
+                problems.include(refusal)
 
 
 def _with_task_ids(
@@ -106,7 +106,9 @@ def _with_task_ids(
     columns = [column for column in frame.columns if column not in (FILE, LINE)]
     if missing := sorted({*folder.required, TYPE, ITEM, VALUE}.difference(columns)):
         why = f"there is no column {quoted(missing[0])}; the columns found are {listed(columns)}"
-        raise Invalid.of([Problem(folder.files[number], why) for number in files])
+        raise Invalid.of(
+            [Problem.at(folder.files[number], why, "missing_column") for number in files]
+        )
     if folder.round_id in columns:
         return frame
     rounds = {n: PurePath(folder.files[n]).stem.removesuffix(f"-{model}") for n in files}
@@ -187,11 +189,13 @@ class _Checks:
         return rows[first & self.good[rows]]
 
     def _reject(self, rows: Ints, why: Callable[[int], str]) -> None:
-        self.problems.report(rows.tolist(), lambda row: Problem(self._location(row), why(row)))
+        self.problems.report(
+            rows.tolist(), lambda row: Problem.at(self._location(row), why(row), "bad_cell")
+        )
         if len(rows):
             self.good &= ~np.isin(self.forecast, self.forecast[rows])
 
-    def _location(self, row: int) -> str:
+    def _location(self, row: int) -> Location:
         return self.folder.location(self.rows.row(row, named=True))
 
 

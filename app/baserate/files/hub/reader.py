@@ -1,7 +1,6 @@
 """A hubverse folder as one file for an import, with the way back to the hub's own lines."""
 
 import io
-import re
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -13,56 +12,31 @@ import polars as pl
 
 from baserate.errors import MAX_LISTED, Invalid, Problem
 from baserate.files.cells.factors import first_alike, number_keys
+from baserate.files.formats.origins import ORIGIN, OUTCOME_ORIGIN
 from baserate.files.hub.config import TASKS, Config
 from baserate.files.hub.filters import HubFilter
 from baserate.files.hub.folder import MODEL, TYPE, Folder
 from baserate.files.hub.layout import lay_out
 from baserate.files.hub.model import Model, read_model
-from baserate.files.hub.tables import FILE, LINE
+from baserate.files.hub.tables import FILE, LINE, unit_of
 from baserate.files.hub.truth import EVENT, OUTCOME, TARGET_DATA, Truth, join_truth, read_truth
 from baserate.model.hub_options import HubOptions, OutputType
-from baserate.model.import_options import ImportOptions
+from baserate.model.import_options import ImportOptions, join_names
 from baserate.model.wording import counted, listed
 
 POINT_RULES = {"mean": "squared_error", "median": "absolute_error"}
 # Only so many models' files are in memory at once.
 READERS = 2
 
-_PLACE = re.compile(r'\brow (\d+)(, columns? "\w+"(?:, "\w+")*)?')
-
 
 @dataclass(frozen=True)
 class Hub:
-    """`data` is Parquet, to be imported with `options`.
-
-    For each of its rows, `origin` has the EVENT, and the FILE and LINE where the forecast starts.
-    """
+    """`data` is Parquet, to be imported with `options`."""
 
     data: bytes
     options: ImportOptions
     notes: list[str]
     skipped: list[Problem]
-    folder: Folder
-    origin: pl.DataFrame
-    truth: Truth | None
-    outcomes: pl.DataFrame
-
-    def relocate(self, message: str) -> str:
-        """Reword the rows of `data` that a message names as the hub's files and lines."""
-
-        def location(found: re.Match[str]) -> str:
-            if not 0 < int(found[1]) <= len(self.origin):
-                return found[0]
-            row = self.origin.row(int(found[1]) - 1, named=True)
-            if self.truth and "outcome" in (found[2] or ""):
-                return self.truth.location(self.outcomes.row(row[EVENT], named=True))
-            return self.folder.location(row)
-
-        return _PLACE.sub(location, message)
-
-    def reworded(self, notes: list[str]) -> list[str]:
-        """Return the hub's notes and an import's, less that on the gaps which a wide table has."""
-        return self.notes + [self.relocate(note) for note in notes if "blank forecast" not in note]
 
 
 @dataclass(frozen=True)
@@ -94,28 +68,32 @@ def read_hub(folder: Folder, options: HubOptions, advance: Callable[[int], None]
     who = counted(sum(len(model.sizes) > 0 for model in read.models), "model")
     notes = [f"Read {what} by {who}{f' for {listed(targets, 8)}' if targets else ''}.", *read.notes]
     if len(targets) > 1:
-        notes.append(f"One board mixes all targets: choose one with tag={target_id}:NAME.")
+        notes.append(f"One board mixes all targets: choose one with the tag {target_id}:NAME.")
     if rule := POINT_RULES.get(output_type):
-        notes.append(f"The rule that rewards an honest {output_type} is rule={rule}.")
+        notes.append(f"The rule that rewards an honest {output_type} is {rule}.")
     categories = _categories(folder.config, read, targets, options, notes)
     outcomes = _outcomes(truth, events, target_id, read, notes)
 
     laid = lay_out(read.models, output_type)
-    origin = forecasts[[FILE, LINE]].hstack([pl.Series(EVENT, event)])[laid.forecast]
+    origin = _origin(forecasts, folder.files, ORIGIN)[laid.forecast]
     described, naming = _describe(folder, events, output_type)
     described = described.with_columns(
         outcome=outcomes[OUTCOME].cast(pl.String).cast(pl.Categorical)
     )
+    described = described.hstack(_origin(outcomes, truth.files if truth else [], OUTCOME_ORIGIN))
     entrant = forecasts[MODEL].cast(pl.Categorical).gather(laid.forecast).alias("entrant")
     data = io.BytesIO()
-    table = laid.columns.hstack([entrant, *described[origin[EVENT]]])
+    table = laid.columns.hstack([entrant, *described[event[laid.forecast]], *origin])
     table.write_parquet(data, compression="lz4", statistics=False)
     passed = options.model_dump(include={"reason", "on_error", "dry_run"}, exclude_unset=True)
     ordered = {"categories": categories} if categories else {}
     import_options = ImportOptions.model_validate(laid.options | naming | ordered | passed)
-    return Hub(
-        data.getvalue(), import_options, notes, read.skipped, folder, origin, truth, outcomes
-    )
+    return Hub(data.getvalue(), import_options, notes, read.skipped)
+
+
+def _origin(rows: pl.DataFrame, files: list[str], names: tuple[str, str]) -> pl.DataFrame:
+    units = pl.Series([unit_of(name) for name in files], dtype=pl.Categorical)
+    return pl.DataFrame({names[0]: units.gather(rows[FILE]), names[1]: rows[LINE]})
 
 
 def _read(
@@ -196,7 +174,7 @@ def _categories(
 ) -> str | None:
     """Return a pmf's categories, if they have an order."""
     if options.categories and read.output_type != "pmf":
-        raise Invalid.at("categories", "goes with output_type=pmf")
+        raise Invalid.at("categories", "goes only with the output type pmf")
     if options.categories or read.output_type != "pmf":
         return options.categories
     declared = config.categories
@@ -205,13 +183,11 @@ def _categories(
         why = f"choose one of {listed(targets)}, since their categories differ"
         raise Invalid.at("target", why)
     order = orders.pop() if orders else ()
-    if any("," in name for name in order):
-        notes.append("The categories are unordered, since a name has a comma in it.")
-    elif not set(order) & read.items:
-        notes.append(f"{TASKS} gives the categories no order. For rps, give categories=.")
+    if not set(order) & read.items:
+        notes.append(f"{TASKS} gives the categories no order. For rps, give the categories.")
     else:
         notes.append(f"The categories run in the order of {TASKS}: {listed(order, 12)}.")
-        return ",".join(order)
+        return join_names(order)
     return None
 
 
@@ -221,8 +197,9 @@ def _outcomes(
     """Return a row for each event, with its OUTCOME, if any, and where the truth gives that."""
     every = events.with_row_index(EVENT)
     if truth is None:
-        notes.append(f"The hub has no {TARGET_DATA}, so no event is resolved. Give truth=.")
-        return every.select(EVENT, pl.lit(None, pl.String).alias(OUTCOME))
+        notes.append(f"The hub has no {TARGET_DATA}, so no event is resolved. Give its truth.")
+        nothing = {OUTCOME: pl.String, FILE: pl.UInt32, LINE: pl.UInt32}
+        return every.select(EVENT, *(pl.lit(None, kind).alias(n) for n, kind in nothing.items()))
     found, shared = join_truth(truth, events, read.output_type, read.items)
     outcomes = every.select(EVENT).join(found, EVENT, "left", maintain_order="left")
     observed = outcomes[OUTCOME].is_not_null()

@@ -40,8 +40,9 @@ def tables_in(folder: Path) -> tuple[list[str], list[str]]:
     return [name for name in files if name.lower().endswith(SUFFIXES)], others
 
 
-def location(name: str, line: int) -> str:
-    return f"{name}, {'row' if name.lower().endswith(SUFFIXES[1:]) else 'line'} {line}"
+def unit_of(name: str) -> str:
+    """Return the text that goes before a row's number in this file."""
+    return f"{name}, {'row' if name.lower().endswith(SUFFIXES[1:]) else 'line'}"
 
 
 def read_frame(data: bytes, name: str, number: int) -> pl.DataFrame:

@@ -5,18 +5,18 @@ from pathlib import Path
 
 import polars as pl
 
-from baserate.errors import Invalid
+from baserate.errors import Invalid, Location, TableLocation
 from baserate.files.hub.folder import ITEM, TYPE
 from baserate.files.hub.tables import (
     FILE,
     LINE,
     SUFFIXES,
     VALUES,
-    location,
     numbers,
     read_frame,
     respelt,
     tables_in,
+    unit_of,
 )
 from baserate.model.wording import listed, quoted
 
@@ -34,8 +34,8 @@ class Truth:
     files: list[str]
     rows: pl.DataFrame
 
-    def location(self, row: dict[str, int]) -> str:
-        return location(self.files[row[FILE]], row[LINE])
+    def location(self, row: dict[str, int]) -> Location:
+        return TableLocation(unit_of(self.files[row[FILE]]), row[LINE])
 
 
 def read_truth(folder: Path, given: str | None) -> Truth | None:

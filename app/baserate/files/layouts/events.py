@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from baserate.errors import Cause
 from baserate.files.cells.factors import number_tuples
 from baserate.files.cells.numbers import Numbers
 from baserate.files.cells.reader import Reader
@@ -16,7 +17,7 @@ from baserate.model.fields import id_problem, text_problem
 from baserate.model.times import UNTIMED
 from baserate.model.wording import counted, quoted
 from baserate.scoring.arrays import Bools, Ints
-from baserate.scoring.forms import Kind
+from baserate.scoring.forecasts import Kind
 from baserate.scoring.validity import LARGEST
 
 
@@ -85,7 +86,7 @@ def name_events(reader: Reader, rows: Ints | None, kind: Kind, known: Mapping[st
 
 
 def reject_keys(
-    reader: Reader, codes: Ints, problems: Mapping[int, str], columns: list[int]
+    reader: Reader, codes: Ints, problems: Mapping[int, str | Cause], columns: list[int]
 ) -> None:
     """Reject the rows whose code has a fault."""
     if problems:
@@ -158,14 +159,13 @@ def _agreed(
 ) -> list[tuple[Event, int]]:
     """Return the first row that states the attribute for each event. Reject rows that differ."""
     first, differing = reader.agreed(named.codes, len(named.events), values, stated)
-    hint = f"; if the column means something else, give {name}= with no name"
+    advice = f"if the column means something else, give {{{name}}} with no name"
 
-    def why(row: int) -> str:
+    def why(row: int) -> Cause:
         key = named.codes[row]
-        return (
-            f"differs from {reader.locations.row(int(first[key]))}, which is about the same event, "
-            f"{quoted(named.events[key].id)}{'' if getattr(reader.options, name) else hint}"
-        )
+        other, event = reader.locations.row(int(first[key])), quoted(named.events[key].id)
+        text = f"differs from {other}, which is about the same event, {event}"
+        return Cause("contradiction", text, "" if getattr(reader.options, name) else advice)
 
     reader.reject(differing, list(columns.values()), why)
     return [

@@ -4,7 +4,7 @@ from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
-from baserate.errors import Problem
+from baserate.errors import Cause, Location, Problem
 from baserate.files.cells.factors import number_keys, number_tuples
 from baserate.files.cells.reader import Reader
 from baserate.files.layouts.events import Named
@@ -17,7 +17,7 @@ from baserate.model.times import UNTIMED
 from baserate.model.wording import counted, quoted
 from baserate.scoring import cores
 from baserate.scoring.arrays import Bools, Floats, Ints, Rows, opens_run, starts_of
-from baserate.scoring.forms import Forecasts, Form
+from baserate.scoring.forecasts import Forecasts, Form
 
 
 @dataclass(frozen=True)
@@ -121,7 +121,7 @@ class _Locator:
     row: Ints
     column: Ints
 
-    def __call__(self, forecast: int, part: Part) -> str:
+    def __call__(self, forecast: int, part: Part) -> Location:
         columns = self.columns[part]
         if (own := self.columns["entrant_columns"]) and part in ("entrant", "forecast"):
             columns = [own[self.column[forecast]]]
@@ -136,7 +136,8 @@ def _columns(reader: Reader) -> dict[str, list[int]]:
 
 
 def _note_blanks(reader: Reader, blank: Bools) -> None:
-    if count := int(np.count_nonzero(blank)):
+    # A table that was gathered from other files has gaps that those files do not have.
+    if (count := int(np.count_nonzero(blank))) and not reader.table.gathered:
         row, column = divmod(int(blank.argmax()), blank.shape[1])
         location = reader.locations.cell(row, list(reader.layout.numbers.values())[column])
         reader.note(f"Left out {counted(count, 'blank forecast cell')}, the first at {location}.")
@@ -160,13 +161,17 @@ def _without_repeats(
     def describe(index: int) -> Problem:
         entry = conflicts[index]
         here, there = int(row[entry]), int(row[first[slot[entry]]])
-        return Problem(
-            reader.locations.cell(here, columns[entries.cell[entry] % len(columns)]),
+        text = (
             f"conflicts with {reader.locations.row(there)}, which has the same entrant, the same "
             f"event ({quoted(named.events[named.codes[here]].id)}) and the same "
-            f"{reader.text(here, reader.layout.item or 0)}; add a column to event= if they are "
-            "different events, or give made_at= if one revises the other",
+            f"{reader.text(here, reader.layout.item or 0)}"
         )
+        advice = (
+            "add a column to {event} if they are different events, or give {made_at} if one "
+            "revises the other"
+        )
+        location = reader.locations.cell(here, columns[entries.cell[entry] % len(columns)])
+        return Problem.at(location, Cause("contradiction", text, advice))
 
     reader.problems.report(range(len(conflicts)), describe)
     if replaced := int(np.count_nonzero(differs & timed)):

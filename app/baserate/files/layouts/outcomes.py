@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
+from baserate.errors import Cause
 from baserate.files.cells.factors import Factor, number_tuples
 from baserate.files.cells.numbers import Numbers, not_a_number
 from baserate.files.cells.reader import Reader, one_of
@@ -21,10 +22,6 @@ from baserate.scoring.validity import LARGEST
 DISPUTED = -2
 
 StatedOutcome = tuple[Literal["resolve", "annul"], Outcome | None]
-
-
-class Unreadable(ValueError):
-    """An outcome that does not suit its event."""
 
 
 @dataclass(frozen=True)
@@ -91,8 +88,8 @@ def resolutions_of(
     for pair, (key, text) in enumerate(zip(pair_keys, pair_texts, strict=True)):
         try:
             stated_outcomes = tuple(stated_outcome(event, text) for event in targets[key])
-        except Unreadable as cause:
-            problems[pair] = str(cause)
+        except ValueError as error:
+            problems[pair] = error.args[0]
         else:
             if any(stated_outcomes):
                 said[pair] = distinct.setdefault(stated_outcomes, len(distinct))
@@ -134,14 +131,15 @@ def _undisputed(
     """Return the first row that states each key's value: -1 for none, or DISPUTED."""
     first, differing = reader.agreed(keys, len(targets), values, stated)
 
-    def why(row: int) -> str:
+    def why(row: int) -> Cause:
         other = int(first[keys[row]])
         here, there = (
             f"{reader.text(at, columns[0])} " if len(columns) == 1 else "" for at in (row, other)
         )
-        return (
+        return Cause(
+            "contradiction",
             f"{here}conflicts with {there}{'in ' if there else ''}{reader.locations.row(other)}, "
-            f"which is about the same event, {quoted(targets[keys[row]][0].id)}"
+            f"which is about the same event, {quoted(targets[keys[row]][0].id)}",
         )
 
     # Nothing says which row is right, so the event is left open and its forecasts are kept.
@@ -151,27 +149,29 @@ def _undisputed(
 
 
 def _outcome(event: Event, text: str, value: float, truth: bool | None) -> Outcome:
+    """Read an outcome by its event's kind, or raise a ValueError that holds the `Cause`."""
     if event.kind == "binary":
         if truth is None:
-            raise Unreadable(
-                f"{quoted(text)} is not the outcome of a binary event: write 1 or 0, true or "
-                "false, yes or no; or give annul= if it annuls the event, na= if it is a blank, "
-                "category= if the forecasts are of categories"
+            cause = f"{quoted(text)} is not the outcome of a binary event"
+            advice = (
+                "write 1 or 0, true or false, yes or no; or give {annul} if it annuls the event, "
+                "{na} if it is a blank, {category} if the forecasts are of categories"
             )
+            raise ValueError(Cause("bad_outcome", cause, advice))
         return truth
     if event.kind == "numeric":
         if not abs(value) <= LARGEST:
-            raise Unreadable(not_a_number(text) if value != value else "must be within ±1e100")
+            too_large = Cause("bad_outcome", "must be within ±1e100")
+            raise ValueError(not_a_number(text) if value != value else too_large)
         return value
     if text in event.categories:
         return text
     spellings = (text.casefold(), text.removesuffix(".0"))
     if len(alike := [name for name in event.categories if name.casefold() in spellings]) == 1:
         return alike[0]
-    raise Unreadable(
-        f"{quoted(text)} is not a category of {quoted(event.id)}, which has "
-        f"{listed(event.categories, 20)}; categories= lists a new event's in full"
-    )
+    known = listed(event.categories, 20)
+    cause = f"{quoted(text)} is not a category of {quoted(event.id)}, which has {known}"
+    raise ValueError(Cause("bad_outcome", cause, "{categories} lists a new event's in full"))
 
 
 def _classified(reader: Reader, column: int) -> Outcomes:

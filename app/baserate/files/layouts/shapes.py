@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from baserate.errors import Invalid
+from baserate.errors import Cause, Invalid
 from baserate.files.cells.factors import as_read, number_tuples
 from baserate.files.cells.reader import Reader
 from baserate.files.layouts.events import Named, reject_keys
@@ -12,6 +12,7 @@ from baserate.files.layouts.values import ForecastValues
 from baserate.model.batch import Batch
 from baserate.model.events import Event
 from baserate.model.fields import id_problem
+from baserate.model.import_options import split_names
 from baserate.model.limits import LIMITS, past
 from baserate.model.wording import counted, quoted
 from baserate.scoring.arrays import opens_run
@@ -52,17 +53,15 @@ def set_categories(
     for key, event in new.items():
         event.categories = tuple(found[key])
         if len(event.categories) > LIMITS.categories:
-            problems[key] = f"{quoted(event.id)} is {past('categories', 'categories')}"
+            problems[key] = past("categories", "categories", f"{quoted(event.id)} is ")
         elif len(event.categories) < 2:
-            problems[key] = (
-                f"there is no event {quoted(event.id)} yet, and a new one needs two categories or "
-                "more: an import takes them from categories="
-            )
+            text = f"there is no event {quoted(event.id)} yet, and a new one needs two categories"
+            problems[key] = Cause("unknown_event", text, "an import takes them from {categories}")
     reject_keys(reader, named.codes, problems, list(layout["event"].values()))
 
 
 def _given(text: str) -> tuple[str, ...]:
-    categories = tuple(map(as_read, text.split(",")))
+    categories = tuple(map(as_read, split_names(text)))
     for name in categories:
         if cause := id_problem(name):
             raise Invalid.at("categories", f"{quoted(name)} {cause}")

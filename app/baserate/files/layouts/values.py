@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from baserate.errors import Invalid
+from baserate.errors import Cause, Invalid
 from baserate.files.cells.numbers import Numbers
 from baserate.files.cells.reader import Reader
 from baserate.model.wording import quoted
 from baserate.scoring.arrays import Bools, Floats, Ints
-from baserate.scoring.forms import LEVEL_DECIMALS, Form
+from baserate.scoring.forecasts import LEVEL_DECIMALS, Form
 
 SHARES = (Form.PROBABILITY, Form.PROBABILITIES)
 
@@ -40,7 +40,7 @@ def read_values(reader: Reader, form: Form, numbers: Numbers) -> ForecastValues:
         values[:, at] = numbers.read(column, share=share, percent=percent)
     filled = np.asarray(~np.isnan(values).all(axis=1))
     if percent and filled.any() and np.nanmax(values) <= 0.01:
-        reader.note("With percent=true no probability is above 1%. Were they fractions already?")
+        reader.note("Read as percentages, no probability is above 1%. Were they fractions already?")
     entrant, entrants = _entrants(reader, filled)
 
     labels, levels = [], np.zeros(0)
@@ -100,11 +100,12 @@ def _row_levels(
     cells = reader.factor(column)
     levels, blank = numbers.parse(cells.texts, column, share=True)
 
-    def why(row: int) -> str:
+    def why(row: int) -> str | Cause:
         if blank[cells.codes[row]]:
             return "is blank, though the row has a value"
         if np.isnan(levels[cells.codes[row]]):
-            return f"{quoted(cells[row])} is not a number; where= leaves other rows out"
+            text = f"{quoted(cells[row])} is not a number"
+            return Cause("bad_cell", text, "{where} leaves other rows out")
         return f"{quoted(cells[row])} is not a level between 0 and 1, such as 0.05 or 5%"
 
     rounded = levels.clip(0, 1).round(LEVEL_DECIMALS)

@@ -1,5 +1,6 @@
 """A leaderboard, as every interface shows it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any, Literal, NotRequired, Self
@@ -7,6 +8,7 @@ from typing import Any, Literal, NotRequired, Self
 from typing_extensions import TypedDict
 
 from baserate.model.fields import BASE_RATE, Score
+from baserate.model.output import ResultTable
 from baserate.model.parameters import RankingName, Timing
 
 Verdict = Literal["better", "worse", "undecided", "too_few"]
@@ -88,12 +90,19 @@ class Board:
         ]
         return replace(self, rows=rows)
 
+    def table(self) -> ResultTable:
+        return ResultTable.of(self.rows)
+
 
 @dataclass(frozen=True)
 class GroupBoard(Board):
     """The board of the events that have one value of a tag."""
 
     group: str
+
+
+def groups_table(boards: Iterable[GroupBoard]) -> ResultTable:
+    return ResultTable.of([{"group": each.group, **row} for each in boards for row in each.rows])
 
 
 @dataclass(frozen=True)
@@ -114,6 +123,10 @@ class RuleRanks:
 class Sensitivity:
     rules: list[str]
     rows: list[RuleRanks]
+
+    def table(self) -> ResultTable:
+        rows = [{"entrant": row.entrant, **row.ranks} for row in self.rows]
+        return ResultTable(["entrant", *self.rules], rows)
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from baserate.model.fields import Score
-from baserate.scoring.forms import Kind
+from baserate.model.output import ResultTable
+from baserate.scoring.forecasts import Kind
 
 Diagnosis = Literal["too_few", "uninformed", "informed", "mislabelled", "misleading"]
 
@@ -128,6 +129,12 @@ class Diagnostics:
     pit: list[PitBin] = field(default_factory=list)
     categories: list["Diagnostics"] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+
+    def table(self) -> ResultTable:
+        if self.kind == "numeric":
+            return ResultTable.of(self.coverage, Coverage)
+        bins = [{"category": c.category, **vars(row)} for c in self.categories for row in c.bins]
+        return ResultTable.of(bins) if bins else ResultTable.of(self.bins, Bin)
 
 
 BINARY = "(binary events)"

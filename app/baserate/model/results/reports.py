@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from baserate.model.fields import Score
+from baserate.model.output import ResultTable
+from baserate.model.parameters import Method
 
 Side = Literal["a", "b"]
 
@@ -43,8 +45,10 @@ class Comparison:
     murphy_diagram: list[MurphyPoint] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
+    def table(self) -> ResultTable:
+        return ResultTable.of(self.murphy_diagram, MurphyPoint)
 
-Method = Literal["isotonic", "logistic"]
+
 Advice = Literal["apply", "leave", "undecided"]
 
 
@@ -79,6 +83,9 @@ class Recalibration:
     probabilities: list[float] | None = None
     notes: list[str] = field(default_factory=list)
 
+    def table(self) -> ResultTable:
+        return ResultTable.of(self.map, MapPoint)
+
 
 @dataclass(frozen=True)
 class ValuePoint:
@@ -105,3 +112,6 @@ class DecisionValue:
     value: Score = None
     curve: list[ValuePoint] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+
+    def table(self) -> ResultTable:
+        return ResultTable.of(self.curve, ValuePoint)

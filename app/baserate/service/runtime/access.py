@@ -1,7 +1,8 @@
-"""Who may do what. Every use case starts here."""
+"""Who may do what. Each interface checks this before it calls a use case."""
 
 import hashlib
 import hmac
+import time
 from dataclasses import dataclass, field
 
 from baserate.errors import Forbidden, NotFound, Unauthenticated
@@ -9,17 +10,18 @@ from baserate.model.tournament import Role, Token, Tournament
 from baserate.service.runtime.context import Service
 from baserate.store import tokens
 
-_STANDING: dict[Role, int] = {"reader": 0, "entrant": 1, "organiser": 2, "admin": 3}
+_RIGHTS: dict[Role, int] = {"reader": 0, "entrant": 1, "organiser": 2, "admin": 3}
+FRESH_SECONDS = 0.1
 _UNKNOWN = "This token is unknown or has been revoked."
 
 
 @dataclass(frozen=True)
 class Caller:
-    """Whoever is asking. `fingerprint` identifies the request that `idempotency_key` came with."""
+    """Whoever is asking. `fingerprint` hashes the request that `idempotency_key` came with."""
 
     token: str | None = field(default=None, repr=False)
     idempotency_key: str | None = None
-    fingerprint: str = ""
+    fingerprint: "hashlib._Hash" = field(default_factory=hashlib.sha256)
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,7 @@ class Access:
     role: Role
     author: str
     entrant: str | None = None
+    checked_at: float = field(default_factory=time.monotonic)
 
     @property
     def organises(self) -> bool:
@@ -85,9 +88,15 @@ def enter(service: Service, caller: Caller, tournament_id: str, needs: Role = "r
         access = Access(caller, tournament, "reader", "public")
     else:
         raise no_tournament(tournament_id)
-    if _STANDING[access.role] < _STANDING[needs]:
+    if _RIGHTS[access.role] < _RIGHTS[needs]:
         raise Forbidden(f"This needs the role {needs}, and this token has the role {access.role}.")
     return access
+
+
+def recheck(service: Service, access: Access) -> None:
+    """Refuse a token that was revoked while its request was arriving, or waiting for a thread."""
+    if time.monotonic() - access.checked_at > FRESH_SECONDS:
+        identify(service, access.caller)
 
 
 def no_tournament(tournament_id: str) -> NotFound:

@@ -9,7 +9,7 @@ from baserate.evaluation.selection.season import Season
 from baserate.model.parameters import Scope
 from baserate.model.snapshot import Snapshot
 from baserate.model.times import present
-from baserate.service.runtime.access import Access, Caller, enter, no_tournament
+from baserate.service.runtime.access import Access, no_tournament
 from baserate.service.runtime.context import Service
 from baserate.store import entrants, events, packs, resolutions, tournaments
 
@@ -45,9 +45,8 @@ class View:
             return compute()
 
 
-def view(service: Service, caller: Caller, tournament: str) -> View:
-    """Check that the caller may read the tournament, and return it as it is now."""
-    access = enter(service, caller, tournament)
+def view(service: Service, access: Access) -> View:
+    """Return the tournament as it stood when the caller was let in, or later."""
     wanted = access.tournament
     snapshot: Snapshot | None = service.snapshots.get(wanted.key)
     if snapshot is None or snapshot.tournament.nonce != wanted.nonce:

@@ -13,7 +13,7 @@ from baserate.errors import Invalid, ProblemList
 from baserate.model.replies import Receipt
 from baserate.model.times import to_datetime
 from baserate.model.tournament import Tournament
-from baserate.service.runtime.access import Access, Caller, digest, no_tournament
+from baserate.service.runtime.access import Access, Caller, digest, no_tournament, recheck
 from baserate.service.runtime.context import Service
 from baserate.store import idempotency, tournaments
 from baserate.store.database import Connection, now
@@ -60,6 +60,7 @@ class Write:
 
 def write(service: Service, access: Access, work: Callable[[Write], Reply]) -> Reply:
     """Run `work` with the tournament locked."""
+    recheck(service, access)
     with service.database.write() as connection:
         return once(
             connection,
@@ -74,6 +75,7 @@ def submit(service: Service, access: Access, work: Callable[[Write], Reply]) -> 
 
     The exception is a tournament's first forecast, which sets its board's default rule.
     """
+    recheck(service, access)
 
     def run(connection: Connection) -> Reply:
         if access.tournament.first_rule is None:
@@ -95,12 +97,14 @@ def once(
         return work()
     key = digest(f"{caller.token}\n{caller.idempotency_key}")
     if first := idempotency.claim(connection, key):
-        if first[0] != caller.fingerprint:
+        if first[0] != caller.fingerprint.hexdigest():
             raise Invalid.at("Idempotency-Key", "this key was already used for another request")
         return cast(Reply, json.loads(first[1]))
     reply = work()
     kept = to_json(_without_secrets(reply), inf_nan_mode="constants").decode()
-    idempotency.add(connection, key, tournament, caller.fingerprint, kept, now(connection))
+    idempotency.add(
+        connection, key, tournament, caller.fingerprint.hexdigest(), kept, now(connection)
+    )
     return reply
 
 

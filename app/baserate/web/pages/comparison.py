@@ -2,8 +2,7 @@
 
 from fastapi import Response
 
-from baserate.display.charts.chart import Axis
-from baserate.display.charts.reports import murphy
+from baserate.api.pools import PAGES
 from baserate.model.fields import BASE_RATE, Id
 from baserate.model.parameters import BoardParameters, Scope
 from baserate.web import queries, summaries
@@ -22,6 +21,7 @@ class ComparisonPageQuery(BoardParameters):
 
 
 @router.get("/head-to-head")
+@PAGES
 def show_comparison(visit: Visit, tournament: str) -> Response:
     view, query = visit.view(tournament), visit.query(ComparisonPageQuery)
     board, context = board_context(view, query)
@@ -32,14 +32,4 @@ def show_comparison(visit: Visit, tournament: str) -> Response:
     b = query.b or next((each for each in leaders if each != a), BASE_RATE)
     names = {"a": name_of(view, a), "b": name_of(view, b)}
     found = summaries.comparison(view, queries.part(Scope, query), a, b)
-    reach = max(abs(found.low or 0), abs(found.high or 0)) * 1.15 or 1
-    return visit.render(
-        "comparison.html",
-        **context,
-        a=a,
-        b=b,
-        names=names,
-        found=found,
-        differences=Axis("", -reach, reach),
-        diagram=murphy(found, names["a"], names["b"]) if found.murphy_diagram else None,
-    )
+    return visit.render("comparison.html", **context, a=a, b=b, names=names, found=found)

@@ -1,16 +1,16 @@
 """The organiser's desk: resolving, correcting, annulling and reopening events."""
 
-from fastapi import Response
+from fastapi import Depends, Response
 
-from baserate.api.problems import status_of
-from baserate.errors import Conflict, Invalid, ProblemList
+from baserate.api.pools import PAGES
+from baserate.errors import STATUSES, Conflict, Invalid, ProblemList
 from baserate.model.events import Outcome
-from baserate.model.fields import Id
+from baserate.model.fields import Id, validated
 from baserate.model.replies import EventReply
 from baserate.model.requests import NewResolution, Posted
 from baserate.service import events, resolutions
-from baserate.service.runtime.access import enter
 from baserate.web import queries, summaries
+from baserate.web.forms import text_form
 from baserate.web.routing import page_router
 from baserate.web.visits import Visit, redirect
 
@@ -27,9 +27,9 @@ class DeskQuery(queries.Searched):
 
 
 @router.get("/desk")
+@PAGES
 def show_desk(visit: Visit, tournament: str) -> Response:
-    view = visit.view(tournament)
-    enter(visit.service, visit.caller, tournament, "organiser")
+    view = visit.view(tournament, "organiser")
     query, every = visit.query(DeskQuery), summaries.every_event(view)
     done = next((event for event in every if event["id"] == query.done), None)
     found = query.among(every)
@@ -45,16 +45,18 @@ def show_desk(visit: Visit, tournament: str) -> Response:
     )
 
 
-@router.post("/desk")
+@router.post("/desk", dependencies=[Depends(text_form)])
+@PAGES
 def resolve_event(visit: Visit, tournament: str) -> Response:
-    asking = visit.service, visit.caller, tournament
-    visit.access = enter(*asking, "organiser")
-    named = queries.checked(DeskQuery, {"done": visit.field("event")})
+    asking = visit.service, visit.enter(tournament, "organiser")
+    named = validated(DeskQuery, {"done": visit.field("event")})
     event = events.read(*asking, named.done or "")
     try:
         resolutions.resolve(*asking, Posted([_resolution(visit, event)], [""], ProblemList()))
     except (Invalid, Conflict) as refusal:
-        return visit.render("resolution.html", status_of(refusal), event=event, refusal=refusal)
+        return visit.render(
+            "resolution.html", STATUSES[type(refusal)], event=event, refusal=refusal
+        )
     return redirect(visit.link("desk", done=event["id"]))
 
 
@@ -66,7 +68,7 @@ def _resolution(visit: Visit, event: EventReply) -> NewResolution:
         fields["outcome"] = _outcome(event, visit.field("outcome"))
         if known_at := visit.field("resolved_at"):
             fields["resolved_at"] = f"{known_at}Z"
-    return queries.checked(NewResolution, fields)
+    return validated(NewResolution, fields)
 
 
 def _outcome(event: EventReply, text: str) -> Outcome:

@@ -3,7 +3,7 @@
 from fastapi import Response
 from pydantic import Field
 
-from baserate.display.charts import reports as charts
+from baserate.api.pools import PAGES
 from baserate.model.fields import Id
 from baserate.model.parameters import BoardParameters, Scope
 from baserate.web import queries, summaries
@@ -22,6 +22,7 @@ class EntrantPageQuery(BoardParameters):
 
 
 @router.get("/entrant")
+@PAGES
 def show_entrant(visit: Visit, tournament: str) -> Response:
     view, query = visit.view(tournament), visit.query(EntrantPageQuery)
     entrant, scope = query.entrant, queries.part(Scope, query)
@@ -43,5 +44,4 @@ def show_entrant(visit: Visit, tournament: str) -> Response:
         best=profile.best,
         worst=profile.worst,
         titles={event.id: event.title for event in view.snapshot.events.values()},
-        charts=charts,
     )

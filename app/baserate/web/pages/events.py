@@ -2,6 +2,7 @@
 
 from fastapi import Response
 
+from baserate.api.pools import PAGES
 from baserate.display import forecast_summary, formats
 from baserate.display.charts.chart import Axis, usual_range
 from baserate.model.events import Status
@@ -24,6 +25,7 @@ class EventQuery(queries.Paged):
 
 
 @router.get("/events")
+@PAGES
 def list_events(visit: Visit, tournament: str) -> Response:
     view, query = visit.view(tournament), visit.query(EventsQuery)
     every = summaries.every_event(view)
@@ -33,6 +35,7 @@ def list_events(visit: Visit, tournament: str) -> Response:
 
 
 @router.get("/event")
+@PAGES
 def show_event(visit: Visit, tournament: str) -> Response:
     view, query = visit.view(tournament), visit.query(EventQuery)
     start = (query.page - 1) * queries.PAGE_ROWS
@@ -50,9 +53,7 @@ def show_event(visit: Visit, tournament: str) -> Response:
         result = None if event["outcome"] is None else float(event["outcome"])
         ends = [end for each in spreads if each for end in each.outer]
         axis = Axis.over("", [result, *(usual_range(ends) if ends else ())], snug=True)
-    record = resolutions.page(
-        visit.service, visit.caller, tournament, summaries.EVERYTHING, query.event
-    )
+    record = resolutions.page(visit.service, view.access, summaries.EVERYTHING, query.event)
     return visit.render(
         "event.html",
         event=event,

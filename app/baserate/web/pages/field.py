@@ -2,6 +2,7 @@
 
 from fastapi import Response
 
+from baserate.api.pools import PAGES
 from baserate.display import formats
 from baserate.display.charts import field
 from baserate.display.charts.chart import MOST_LINES
@@ -19,6 +20,7 @@ ROW_BYTES = 500
 
 
 @router.get("/field")
+@PAGES
 def show_field(visit: Visit, tournament: str) -> Response:
     view, parameters = visit.view(tournament), visit.query(BoardParameters)
     board, context = board_context(view, parameters)
@@ -45,7 +47,6 @@ def show_field(visit: Visit, tournament: str) -> Response:
         rows=rows,
         calibration_map=field.calibration_map(board),
         width_map=field.width_map(board),
-        most_dots=field.MOST_DOTS,
         rank_lines=rank_lines,
         rules=rules,
         ranks=ranks,

@@ -1,15 +1,16 @@
 """The list of tournaments, signing in and out, and the files that pages load."""
 
-from fastapi import Response
+from fastapi import Depends, Response
 
-from baserate.api.problems import status_of
-from baserate.errors import Conflict, Invalid, NotFound, Unauthenticated
-from baserate.model.fields import Strict
+from baserate.api.pools import PAGES
+from baserate.errors import STATUSES, Conflict, Invalid, NotFound, Unauthenticated
+from baserate.model.fields import Strict, validated
 from baserate.model.replies import Paging
 from baserate.model.requests import NewTournament
 from baserate.service import tournaments
-from baserate.service.runtime.access import Caller, identify, is_admin
-from baserate.web import queries, sessions
+from baserate.service.runtime.access import Caller, identify, is_admin, require_admin
+from baserate.web import sessions
+from baserate.web.forms import text_form
 from baserate.web.routing import page_router
 from baserate.web.templating import ASSETS, VERSION
 from baserate.web.visits import Visit, redirect
@@ -24,15 +25,18 @@ class SignInQuery(Strict):
 
 
 @router.get("/")
+@PAGES
 def list_tournaments(visit: Visit) -> Response:
     return _front(visit, visit.query(Paging))
 
 
-@router.post("/")
+@router.post("/", dependencies=[Depends(text_form)])
+@PAGES
 def create_tournament(visit: Visit) -> Response:
     fields = {"id": visit.field("id"), "title": visit.field("title") or None}
+    require_admin(visit.service, visit.caller)
     try:
-        new = queries.checked(NewTournament, {**fields, "public": bool(visit.field("public"))})
+        new = validated(NewTournament, {**fields, "public": bool(visit.field("public"))})
         tournaments.create(visit.service, visit.caller, new)
     except (Invalid, Conflict) as refusal:
         return _front(visit, Paging.model_validate({}), refusal)
@@ -43,7 +47,7 @@ def _front(visit: Visit, paging: Paging, refusal: Invalid | Conflict | None = No
     paging = paging.model_copy(update={"page_size": LISTED})
     return visit.render(
         "front.html",
-        status_of(refusal) if refusal else 200,
+        STATUSES[type(refusal)] if refusal else 200,
         listed=tournaments.page(visit.service, visit.caller, paging),
         admin=is_admin(visit.service, visit.caller),
         refusal=refusal,
@@ -51,11 +55,13 @@ def _front(visit: Visit, paging: Paging, refusal: Invalid | Conflict | None = No
 
 
 @router.get("/sign-in")
+@PAGES
 def show_sign_in(visit: Visit) -> Response:
     return visit.render("sign_in.html", next=sessions.local_address(visit.query(SignInQuery).next))
 
 
-@router.post("/sign-in")
+@router.post("/sign-in", dependencies=[Depends(text_form)])
+@PAGES
 def sign_in(visit: Visit) -> Response:
     token, onward = visit.field("token").strip(), sessions.local_address(visit.field("next"))
     try:
@@ -67,7 +73,8 @@ def sign_in(visit: Visit) -> Response:
     return response
 
 
-@router.post("/sign-out")
+@router.post("/sign-out", dependencies=[Depends(text_form)])
+@PAGES
 def sign_out() -> Response:
     response = redirect("/")
     sessions.forget(response)
@@ -85,6 +92,7 @@ async def read_asset(version: str, name: str) -> Response:
 
 
 @router.get("/tournaments/{rest:path}")
+@PAGES
 def no_such_page(visit: Visit) -> Response:
     if visit.path.endswith("/"):
         return redirect(visit.here().replace(visit.path, visit.path.rstrip("/"), 1))

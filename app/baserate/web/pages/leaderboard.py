@@ -1,20 +1,16 @@
 """The leaderboard, its CSV, and the stamp by which an open page knows to refresh."""
 
 from collections import Counter
-from collections.abc import Sequence
 
 from fastapi import Response
 from fastapi.responses import PlainTextResponse
 
+from baserate.api.pools import PAGES
 from baserate.api.replies import CSV
-from baserate.display import formats
-from baserate.display.charts.chart import Axis, usual_range
 from baserate.model.fields import BASE_RATE
 from baserate.model.output import as_csv
 from baserate.model.parameters import BoardParameters
-from baserate.model.results.board import Row
 from baserate.service import boards
-from baserate.service.runtime.access import enter
 from baserate.web import queries
 from baserate.web.boards import board_context
 from baserate.web.routing import page_router
@@ -28,6 +24,7 @@ class BoardPageQuery(queries.Searched, BoardParameters):
 
 
 @router.get("")
+@PAGES
 def show_leaderboard(visit: Visit, tournament: str) -> Response:
     view, query = visit.view(tournament), visit.query(BoardPageQuery)
     board, context = board_context(view, query)
@@ -47,18 +44,16 @@ def show_leaderboard(visit: Visit, tournament: str) -> Response:
         rivals=len(rivals),
         verdicts=Counter(row["verdict"] for row in rivals),
         proven=sum(row["verdict"] == "better" and row["proven"] for row in rivals),
-        differences=_difference_axis(rows),
-        like_score=formats.typical(row["score"] for row in rows),
-        like_mean=formats.typical(row["mean"] for row in rows),
     )
 
 
 @router.get("/leaderboard.csv")
+@PAGES
 def download_leaderboard(visit: Visit, tournament: str) -> Response:
     view, parameters = visit.view(tournament), visit.query(BoardParameters)
-    rows = boards.leaderboard(view, parameters).rows
+    board = boards.leaderboard(view, parameters)
     key = ("board as CSV", parameters.model_dump_json())
-    text = view.cached(key, lambda: as_csv(rows, list(rows[0]) if rows else []), len)
+    text = view.cached(key, lambda: as_csv(board.table()), len)
     name = f"{view.snapshot.tournament.id}-leaderboard.csv"
     return Response(
         text,
@@ -68,17 +63,6 @@ def download_leaderboard(visit: Visit, tournament: str) -> Response:
 
 
 @router.get("/stamp")
+@PAGES
 def read_stamp(visit: Visit, tournament: str) -> Response:
-    return PlainTextResponse(stamp(enter(visit.service, visit.caller, tournament).tournament))
-
-
-def _difference_axis(rows: Sequence[Row]) -> Axis:
-    """Span the intervals of the rows that have a verdict, since the others can be vast."""
-    judged = [row for row in rows if row["verdict"] != "too_few"]
-    ends = [row["difference"] for row in rows]
-    ends += [end for row in judged for end in (row["difference_low"], row["difference_high"])]
-    low, high = usual_range(ends)
-    # Each side of no difference keeps room for its heading.
-    low, high = min(low, -high / 4, 0), max(high, -low / 4, 0)
-    margin = (high - low) * 0.04 or 1
-    return Axis("", low - margin, high + margin)
+    return PlainTextResponse(stamp(visit.enter(tournament).tournament))

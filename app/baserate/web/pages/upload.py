@@ -2,16 +2,16 @@
 
 from typing import Any, Literal, get_args, get_origin
 
-from fastapi import Response
+from fastapi import Depends, Response
 from starlette.datastructures import UploadFile
 
-from baserate.api.problems import status_of
-from baserate.errors import Conflict, Invalid, TooLarge
+from baserate.api.pools import PAGES, UPLOADS
+from baserate.errors import STATUSES, Conflict, Invalid, TooLarge
 from baserate.model.import_options import ImportOptions
 from baserate.model.limits import LIMITS
 from baserate.service import imports
-from baserate.service.runtime.access import enter
 from baserate.web import queries
+from baserate.web.forms import file_form
 from baserate.web.routing import page_router
 from baserate.web.visits import Visit
 
@@ -22,15 +22,16 @@ COMMON = ("entrant", "event", "probability", "outcome")
 
 
 @router.get("/upload")
+@PAGES
 def show_upload(visit: Visit, tournament: str) -> Response:
-    visit.access = enter(visit.service, visit.caller, tournament, "organiser")
+    visit.enter(tournament, "organiser")
     return _page(visit)
 
 
-@router.post("/upload", tags=["Files"])
+@router.post("/upload", dependencies=[Depends(file_form)])
+@UPLOADS
 def upload_file(visit: Visit, tournament: str) -> Response:
-    asking = visit.service, visit.caller, tournament
-    visit.access = enter(*asking, "organiser")
+    asking = visit.service, visit.enter(tournament, "organiser")
     storing, file = visit.field("action") == "import", visit.form.get("file")
     columns = None
     try:
@@ -46,7 +47,7 @@ def upload_file(visit: Visit, tournament: str) -> Response:
     except (Invalid, Conflict, TooLarge) as refusal:
         # To find a fault is what a preview is for.
         return _page(
-            visit, status_of(refusal) if storing else 200, columns=columns, refusal=refusal
+            visit, STATUSES[type(refusal)] if storing else 200, columns=columns, refusal=refusal
         )
     return _page(visit, columns=columns, receipt=receipt, stored=storing)
 

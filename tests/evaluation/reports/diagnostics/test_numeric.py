@@ -11,7 +11,7 @@ from scipy.stats import norm
 from baserate.evaluation.reports.diagnostics import numeric
 from baserate.evaluation.reports.diagnostics.quantile_fit import QuantileFit
 from baserate.evaluation.reports.diagnostics.report import diagnostics
-from baserate.scoring.forms import Form, Shape
+from baserate.scoring.forecasts import Form, Shape
 from tests.evaluation.reports.records import quantiles, record
 
 LEVELS = (0.1, 0.5, 0.9)

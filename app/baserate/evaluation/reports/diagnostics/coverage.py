@@ -6,8 +6,7 @@ from baserate.evaluation.reports.quantile_table import QuantileTable
 from baserate.evaluation.scores.record import Record
 from baserate.model.results.diagnostics import Coverage, IntervalCoverage, PitBin
 from baserate.scoring.arrays import Floats
-from baserate.scoring.distributions import FAMILIES
-from baserate.scoring.forms import LEVEL_DECIMALS
+from baserate.scoring.forecasts import LEVEL_DECIMALS
 from baserate.scoring.pairs import Block
 from baserate.scoring.quantiles import central_interval
 
@@ -50,7 +49,7 @@ def _level_range(block: Block) -> Floats:
     """Return the lowest and the highest level of each forecast at which its outcome could lie."""
     y = block.outcome
     if block.form.is_distribution:
-        family = FAMILIES[block.form.name.lower()]
+        family = block.form.family
         just_below = np.ceil(y) - 1 if family.discrete else y
         return np.stack([family.cdf(at, *block.numbers.T) for at in (just_below, y)], axis=1)
     if block.is_samples:

@@ -41,7 +41,7 @@ def diagnose(
         return "too_few", ADVICE["too_few"], notes
     score, mcb, dsc, unc = terms.score, terms.mcb, terms.dsc, terms.unc
     if score is None or mcb is None or dsc is None or unc is None or mcb == float("inf"):
-        advice = "An infinite score outweighs all the rest: diagnose under brier, or with floor=."
+        advice = "An infinite score outweighs all the rest: diagnose under brier, or with a floor."
         return None, advice, ["The mean score is infinite, so there is no diagnosis."]
     informed = _exceeds(dsc, terms.dsc_noise or 0, unc)
     found: Diagnosis

@@ -24,7 +24,7 @@ def diagnostics(record: Record, *, bins: int = 10) -> Diagnostics:
         found = Diagnostics(
             len(record),
             record.observations,
-            advice="Choose one kind of event with kind=.",
+            advice="Choose one kind of event.",
             notes=["Numeric events and probabilities have no decomposition in common."],
         )
     notes = found.notes + timing_notes(record, "the decomposition uses")

@@ -1,0 +1,98 @@
+"""Importing a table or a hub into a tournament, which is created if it is missing."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from baserate.client.transport import Transport, segment
+from baserate.errors import Conflict, Forbidden, Invalid, NotFound, TooLarge
+from baserate.library.keywords import as_query
+from baserate.library.sources import Source, read_source
+from baserate.model.hub_options import HubOptions
+from baserate.model.hubs import HUB_RANKING
+from baserate.model.import_options import ImportOptions
+from baserate.model.replies import DRY_RUN_NOTE, ImportReceipt, TournamentReply
+
+TOURNAMENTS = "/v1/tournaments"
+
+
+def import_source(
+    transport: Transport, id: str, source: Source, options: ImportOptions
+) -> ImportReceipt:
+    data = read_source(source)
+    if not isinstance(data, bytes):
+        from baserate.files.columns import wanted_names
+        from baserate.files.formats.origins import as_parquet
+
+        data = as_parquet(data, {*wanted_names(options), "withdraw", "annul", "reopen"})
+    return _import(transport, id, _find(transport, id) is not None, data, options)
+
+
+def import_hub(transport: Transport, id: str, folder: Path, options: HubOptions) -> ImportReceipt:
+    from baserate.files.hub.folder import find_files
+    from baserate.files.hub.reader import read_hub
+
+    found = find_files(folder)
+    settings = _find(transport, id)  # Before the long work, so that a wrong token costs nothing.
+    with transport.progress("Reading the hub", len(found.files)) as advance:
+        hub = read_hub(found, options, advance)
+    receipt = _import(transport, id, settings is not None, hub.data, hub.options)
+    receipt["notes"][:0], receipt["skipped"][:0] = hub.notes, hub.skipped
+    is_chosen = settings and (settings["ranking"] or settings["role"] == "entrant")
+    if not (is_chosen or options.dry_run):
+        transport.call(TournamentReply, "PATCH", _path(id), {"ranking": HUB_RANKING})
+        receipt["notes"].append(
+            f"Set the tournament's ranking to {HUB_RANKING}, which hubs publish."
+        )
+    return receipt
+
+
+def _path(id: str) -> str:
+    return TOURNAMENTS + segment(id)
+
+
+def _find(transport: Transport, id: str) -> TournamentReply | None:
+    with suppress(NotFound):
+        return transport.get(TournamentReply, _path(id))
+    return None
+
+
+def _import(
+    transport: Transport, id: str, exists: bool, data: bytes, options: ImportOptions
+) -> ImportReceipt:
+    if not exists and options.dry_run:
+        return _rehearse(id, data, options)
+    created = None if exists else _create(transport, id)
+    try:
+        receipt = transport.call(
+            ImportReceipt, "POST", f"{_path(id)}/imports", data, as_query(options)
+        )
+    except (Invalid, Conflict, TooLarge):
+        # A refused file leaves nothing behind, not even the tournament that was made for it.
+        if created and _find(transport, id) == created:
+            transport.delete(_path(id))
+        raise
+    if created:
+        receipt["notes"].insert(0, f"Created the tournament {id}, which is private.")
+    return receipt
+
+
+def _create(transport: Transport, id: str) -> TournamentReply | None:
+    """Return the new tournament, or None if somebody else has just created it."""
+    try:
+        return transport.call(TournamentReply, "POST", TOURNAMENTS, {"id": id})
+    except Conflict:
+        return None
+    except Forbidden:
+        why = "and only the admin's can create one"
+        raise Forbidden(f"this token opens no tournament {id}, {why}") from None
+
+
+def _rehearse(id: str, data: bytes, options: ImportOptions) -> ImportReceipt:
+    """Do the dry run here, since the service could do it only by creating the tournament."""
+    from baserate.files.upload import read_upload
+    from baserate.intake.offline import snapshot_of
+
+    _, receipt = snapshot_of(read_upload(data, options, {}), id, options)
+    missing = f"This token opens no tournament {id}; with the admin's, it would be created."
+    receipt["notes"] += [missing, DRY_RUN_NOTE]
+    return receipt

@@ -1,0 +1,145 @@
+"""Forecasts, resolutions or events as a JSON body, whether they came as items or in a table."""
+
+import re
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from baserate.errors import Invalid, Location, Problem
+from baserate.files.formats.encodings import as_utf8
+from baserate.library.sources import Source
+from baserate.model.batch import Part, Upload
+from baserate.model.events import Event
+from baserate.model.import_options import ImportOptions
+from baserate.model.json_text import parse_json
+from baserate.model.times import UNTIMED, optional_datetime
+from baserate.scoring.forecasts import Form
+
+if TYPE_CHECKING:
+    from baserate.files.table import Table
+
+Item = Mapping[str, Any]
+# One item, a list of them, or a table.
+ItemSource = Item | Sequence[Item] | Source
+# Stands in for the entrant of a table that names none, until the token supplies it.
+TOKEN_HOLDER = "(the token's entrant)"
+PARTS: dict[str, Part] = {"entrant": "entrant", "event": "event"}
+
+_COMMENT = re.compile(rb"^[ \t]*(#|//|```)[^\r\n]*", re.MULTILINE)
+_NEXT_LINE = re.compile(rb"\},?(\s*[\r\n]\s*\{)")
+
+
+@dataclass(frozen=True)
+class Items:
+    """A body. `locate` gives the table's location for a field of an item, if it came from one."""
+
+    body: object
+    locate: Callable[[int, str], Location] | None = None
+    notes: list[str] = field(default_factory=list)
+    skipped: list[Problem] = field(default_factory=list)
+
+    def relocated(self, pointer: str) -> Location:
+        if self.locate is None or not pointer.startswith("/"):
+            return pointer
+        index, name, *_ = f"{pointer[1:]}/".split("/")
+        return self.locate(int(index), name)
+
+
+def is_items(source: object) -> bool:
+    return isinstance(source, Mapping | list | tuple)
+
+
+def with_defaults(items: Any, **defaults: object) -> Items:
+    given = {name: value for name, value in defaults.items() if value is not None}
+
+    def filled(item: object) -> object:
+        return {**given, **item} if isinstance(item, Mapping) else item
+
+    return Items(list(map(filled, items)) if isinstance(items, list | tuple) else filled(items))
+
+
+def json_items(data: "bytes | Table", fields: Collection[str]) -> Any:
+    """Read a file of one JSON item, a list, or an item on each line. Return None for a table."""
+    if not isinstance(data, bytes):
+        return None
+    try:
+        text = _COMMENT.sub(b"", as_utf8(data)[0]).rstrip()
+    except Invalid:
+        return None
+    if not (start := text.lstrip()[:1]) or start not in b"[{":
+        return None
+    lines, breaks = _NEXT_LINE.subn(rb"},\1", text) if start == b"{" else (text, 0)
+    read = parse_json(b"[%b]" % lines if breaks else text, "the file")
+    if breaks and not all(isinstance(item, dict) and set(item) <= set(fields) for item in read):
+        return None
+    return read
+
+
+def events_in(frame: object) -> Items:
+    """Read a frame that has a row for each event, and a column for each field."""
+    from baserate.files.formats.frames import frame_records
+    from baserate.files.table import in_columns
+
+    return Items(
+        frame_records(frame), lambda row, name: in_columns("row", row, [name] * bool(name))
+    )
+
+
+def forecasts_in(table: "bytes | Table", options: ImportOptions, known: dict[str, Event]) -> Items:
+    """Read the table here. As an organiser's import it would count as made in time."""
+    from baserate.model.documents import posted_document
+
+    try:
+        upload = _read(table, options, known)
+    except Invalid as error:
+        if options.entrant or error.code != "missing_column" or error.location != "entrant":
+            raise
+        upload = _read(table, options.model_copy(update={"as_entrant": TOKEN_HOLDER}), known)
+    batch = upload.batch
+    if upload.resolutions or (batch.made_at != UNTIMED).any():
+        raise Invalid("a submission has no outcomes or times; an import takes those")
+    if not len(batch):
+        raise Invalid.of(upload.problems.listed or [Problem.at("", "the table has no forecasts")])
+
+    def item(row: int) -> Item:
+        form, entrant = Form(batch.forecasts.form[row]), batch.entrants[batch.entrant[row]]
+        return {
+            "event": batch.events[batch.event[row]],
+            **({} if entrant == TOKEN_HOLDER else {"entrant": entrant}),
+            **posted_document(form, batch.forecasts.numbers(row), batch.labels),
+        }
+
+    def locate(row: int, name: str) -> Location:
+        return batch.location(row, PARTS.get(name, "forecast"))
+
+    return Items(list(map(item, range(len(batch)))), locate, upload.notes, upload.problems.listed)
+
+
+def resolutions_in(
+    table: "bytes | Table", options: ImportOptions, known: dict[str, Event]
+) -> Items:
+    upload = _read(table, options, known)
+    if len(upload.batch):
+        raise Invalid("the table has forecasts as well as outcomes; an import takes both")
+    if not (asked := upload.resolutions):
+        nothing = Problem.at("", "the table gives no outcome to any of the tournament's events")
+        raise Invalid.of(upload.problems.listed or [nothing])
+    items = [
+        {
+            "event": each.event,
+            "outcome": each.outcome,
+            "annul": each.action == "annul",
+            "resolved_at": optional_datetime(each.resolved_at),
+            "reason": each.reason,
+        }
+        for each in asked
+    ]
+    return Items(items, lambda row, name: asked[row].location, upload.notes, upload.problems.listed)
+
+
+def _read(table: "bytes | Table", options: ImportOptions, known: dict[str, Event]) -> Upload:
+    from baserate.files.upload import read_upload
+
+    if not known:
+        raise Invalid("the tournament has no events yet; an import creates them from a table")
+    return read_upload(table, options, known)

@@ -1,0 +1,1 @@
+"""The Python interface with no server: its functions, their keywords, and their results."""
