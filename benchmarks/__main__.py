@@ -10,6 +10,7 @@ BENCHMARKS = [
     "variants",
     "rules",
     "diagnostics",
+    "library",
     "command_line",
     "hub",
     "load",

@@ -1,6 +1,7 @@
 """A limit on the threads of each kind of work, so that no kind can take them all from another."""
 
 from collections.abc import Awaitable, Callable
+from contextlib import nullcontext
 from functools import partial, wraps
 from typing import ParamSpec, TypeVar
 
@@ -19,6 +20,7 @@ class Pool:
 
     def __init__(self, threads: int) -> None:
         self._limiter = anyio.CapacityLimiter(threads)
+        self._threads, self._callers = threads, 0
 
     def __call__(self, work: Callable[P, T]) -> Callable[P, Awaitable[T]]:
         @wraps(work)
@@ -28,10 +30,15 @@ class Pool:
         return run
 
     async def run(self, work: Callable[[], T]) -> T:
-        if self._limiter.statistics().tasks_waiting < MOST_WAITING:
+        if self._callers - self._threads < MOST_WAITING:
+            self._callers += 1
             # The deadline ends only the wait: anyio lets work that has begun finish.
-            with anyio.move_on_after(WAIT_SECONDS):
-                return await anyio.to_thread.run_sync(work, limiter=self._limiter)
+            must_wait = self._callers > self._threads
+            try:
+                with anyio.move_on_after(WAIT_SECONDS) if must_wait else nullcontext():
+                    return await anyio.to_thread.run_sync(work, limiter=self._limiter)
+            finally:
+                self._callers -= 1
         raise Unavailable("The service is overloaded. Try again shortly.")
 
 

@@ -8,11 +8,12 @@ from fastapi import Request, Response
 from fastapi.responses import StreamingResponse
 from pydantic import Field
 
+from baserate.api.pools import READS
 from baserate.model.fields import Strict
 from baserate.model.output import Infinity, ResultTable, as_csv, as_json
 from baserate.model.replies import Page, Paging
 from baserate.service.runtime.access import Access
-from baserate.service.runtime.snapshots import View, view
+from baserate.service.runtime.snapshots import View, held_view, view
 
 JSON, CSV = "application/json", "text/csv; charset=utf-8"
 CSV_PAGE = 20_000
@@ -67,20 +68,28 @@ def listing(fetch: Callable[[L], Page[Any]], query: L, item: type) -> Response:
     return StreamingResponse(chunks(fetch(query)), media_type=CSV)
 
 
-def cached(request: Request, access: Access, respond: Callable[[View], Response]) -> Response:
-    """Reply as `respond` does, once for each revision and URL, with an ETag of the bytes."""
+async def cached(request: Request, access: Access, respond: Callable[[View], Response]) -> Response:
+    """Reply as `respond` does, once for each revision and URL, with an ETag of the bytes.
 
-    def render() -> tuple[bytes, str | None, str]:
+    `respond` runs on a thread of READS. A reply that is in the cache needs none.
+    """
+    service = request.app.state.service
+    key = ("reply", request.scope["path"], request.scope["query_string"])
+
+    def render(current: View) -> tuple[bytes, str | None, str]:
         response = respond(current)
         body = bytes(response.body)
         return body, response.media_type, f'"{hashlib.sha256(body).hexdigest()[:32]}"'
 
-    current = view(request.app.state.service, access)
-    asked = ("reply", request.scope["path"], request.scope["query_string"])
-    body, media_type, tag = current.cached(asked, render, lambda kept: len(kept[0]) + 1000)
+    def compute() -> tuple[bytes, str | None, str]:
+        current = view(service, access)
+        return current.cached(key, lambda: render(current), lambda kept: len(kept[0]) + 1000)
+
+    held = held_view(service, access)
+    body, media_type, tag = (held and held.held(key)) or await READS.run(compute)
     headers = {"ETag": tag, "Cache-Control": "private, no-cache"}
-    held = request.headers.get("if-none-match", "")
-    if tag in held or held.strip() == "*":
+    known = request.headers.get("if-none-match", "")
+    if tag in known or known.strip() == "*":
         return Response(status_code=304, headers=headers)
     return Response(body, headers=headers, media_type=media_type)
 

@@ -15,7 +15,7 @@ from baserate.model.requests import no_event
 from baserate.model.times import UNTIMED
 from baserate.scoring.arrays import Bools, Ints, ranges
 from baserate.scoring.forecasts import Forecasts, Shape
-from baserate.scoring.forms import incomplete, invalid_rows, of_forms, tidy
+from baserate.scoring.forms import HAS_CATEGORIES, incomplete, invalid_rows, tidy
 
 T = TypeVar("T")
 
@@ -140,7 +140,7 @@ def _with_positions(validator: Validator, events: Sequence[Event | None]) -> For
     """Turn the batch's own numbering of categories into positions in each event's labels."""
     batch, forecasts = validator.batch, validator.batch.forecasts
     categorical = np.array([bool(each and each.categories) for each in events], bool)[batch.event]
-    named = of_forms(forecasts, lambda spec: spec.keys == "categories")
+    named = HAS_CATEGORIES.take(forecasts.form)
     rows = np.flatnonzero(named & categorical)
     counts = forecasts.width[rows] // 2
     at, owner = ranges(forecasts.start[rows], counts), np.repeat(rows, counts)

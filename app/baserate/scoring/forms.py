@@ -61,16 +61,21 @@ FORMS: dict[Form, FormSpec] = {
 }
 
 
-def of_forms(forecasts: Forecasts, wanted: Callable[[FormSpec], object]) -> Bools:
-    """Mark the forecasts whose form passes a test."""
-    passes = np.zeros(256, dtype=bool)
-    passes[[form for form, spec in FORMS.items() if wanted(spec)]] = True
-    return passes.take(forecasts.form)
+def _by_code(test: Callable[[FormSpec], object]) -> Bools:
+    return np.isin(np.arange(max(Form) + 1), [form for form in FORMS if test(FORMS[form])])
+
+
+# Indexed by forecasts' forms, these mark the forecasts that have a property.
+HAS_KEYS = _by_code(lambda spec: spec.keys)
+HAS_CATEGORIES = _by_code(lambda spec: spec.keys == "categories")
+HAS_LEVELS = _by_code(lambda spec: spec.keys == "levels")
+_CONVERTED = _by_code(lambda spec: spec.standardise)
+_MAY_LACK_LEVELS = _by_code(lambda spec: spec.may_lack_levels)
 
 
 def tidy(forecasts: Forecasts) -> Forecasts:
     """Round levels, and put levels and categories in order, so that equal forecasts look equal."""
-    keyed = of_forms(forecasts, lambda spec: spec.keys)
+    keyed = HAS_KEYS.take(forecasts.form)
     if not keyed.any():
         return forecasts
     chosen, values = forecasts[keyed], forecasts.values
@@ -114,7 +119,7 @@ def invalid_rows(
 
 def standardise(forecasts: Forecasts, shapes: Sequence[Shape], shape: Ints) -> Forecasts:
     """Convert valid, tidy forecasts to the forms that rules read. `shape` has one entry each."""
-    convert = of_forms(forecasts, lambda spec: spec.standardise)
+    convert = _CONVERTED.take(forecasts.form)
     if not convert.any():
         return forecasts
     chosen = np.flatnonzero(convert)
@@ -131,7 +136,7 @@ def standardise(forecasts: Forecasts, shapes: Sequence[Shape], shape: Ints) -> F
 
 def incomplete(forecasts: Forecasts, shapes: Sequence[Shape], shape: Ints) -> Iterator[Ints]:
     """Yield the rows that lack one of their event's levels."""
-    chosen = np.flatnonzero(of_forms(forecasts, lambda spec: spec.may_lack_levels))
+    chosen = np.flatnonzero(_MAY_LACK_LEVELS.take(forecasts.form))
     for rows, form, numbers in forecasts[chosen].blocks(shape[chosen]):
         converted = FORMS[form].standardise
         assert converted

@@ -75,8 +75,7 @@ StandingsId = Annotated[str, Path(description="The standings' id.", examples=["f
 
 
 @router.get("/leaderboard", response_model=Board, responses=UNCHANGED)
-@READS
-def read_leaderboard(
+async def read_leaderboard(
     access: AsReader, request: Request, query: Annotated[BoardQuery, Query()]
 ) -> Response:
     """Entrants by score, lowest first. `base-rate` is a row of every page."""
@@ -84,12 +83,11 @@ def read_leaderboard(
     def respond(view: View) -> Response:
         return reply(boards.leaderboard(view, query).page(query.offset, query.limit), query)
 
-    return cached(request, access, respond)
+    return await cached(request, access, respond)
 
 
 @router.get("/leaderboards", response_model=Page[GroupBoard], responses=UNCHANGED)
-@READS
-def list_leaderboards(
+async def list_leaderboards(
     access: AsReader, request: Request, query: Annotated[GroupsQuery, Query()]
 ) -> Response:
     """A board for each value of a tag: 100 in a page of JSON, and all of them as CSV."""
@@ -100,7 +98,7 @@ def list_leaderboards(
         page["items"] = [board.page(query.offset, query.limit) for board in page["items"]]
         return formatted(page, lambda: groups_table(page["items"]), query)
 
-    return cached(request, access, respond)
+    return await cached(request, access, respond)
 
 
 @router.get("/scores", response_model=Page[EventScore])
@@ -116,8 +114,7 @@ def list_scores(
 
 
 @router.get("/history", response_model=Page[HistoryRow], responses=UNCHANGED)
-@READS
-def read_history(
+async def read_history(
     access: AsReader, request: Request, query: Annotated[HistoryQuery, Query()]
 ) -> Response:
     """Scores and ranks as events resolved, as flat rows for a time-series panel."""
@@ -126,16 +123,17 @@ def read_history(
         rows = boards.history_of(view, query, query.points, query.entrant)
         return page_reply({"items": rows, "next": None}, HistoryRow, query)
 
-    return cached(request, access, respond)
+    return await cached(request, access, respond)
 
 
 @router.get("/sensitivity", response_model=Sensitivity, responses=UNCHANGED)
-@READS
-def read_sensitivity(
+async def read_sensitivity(
     access: AsReader, request: Request, query: Annotated[SensitivityQuery, Query()]
 ) -> Response:
     """Each entrant's rank under every rule that scores the same events."""
-    return cached(request, access, lambda view: reply(boards.sensitivity_of(view, query), query))
+    return await cached(
+        request, access, lambda view: reply(boards.sensitivity_of(view, query), query)
+    )
 
 
 @router.post("/standings", status_code=201, response_model=Standings)

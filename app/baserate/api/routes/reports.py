@@ -6,7 +6,7 @@ from fastapi import APIRouter, Depends, Query, Request, Response
 from pydantic import Field
 
 from baserate.api.bodies import JsonObject
-from baserate.api.pools import READS, SCORING
+from baserate.api.pools import SCORING
 from baserate.api.replies import (
     UNCHANGED,
     ReplyFormat,
@@ -69,8 +69,7 @@ REPAIR = JsonObject(RepairRequest, {"probabilities": [0.02, 0.5, 0.99]})
 
 
 @router.get(f"{TOURNAMENT}/diagnostics", response_model=Diagnostics, responses=UNCHANGED)
-@READS
-def read_diagnostics(
+async def read_diagnostics(
     access: AsReader, request: Request, query: Annotated[DiagnosticsQuery, Query()]
 ) -> Response:
     """Does an entrant lack information, or only mislabel it? CSV gives the bins or coverage."""
@@ -78,7 +77,7 @@ def read_diagnostics(
     def respond(view: View) -> Response:
         return reply(reports.diagnostics_of(view, query, query.entrant, bins=query.bins), query)
 
-    return cached(request, access, respond)
+    return await cached(request, access, respond)
 
 
 @router.post("/v1/diagnostics", response_model=Diagnostics)
@@ -93,8 +92,7 @@ def diagnose_forecasts(
 
 
 @router.get(f"{TOURNAMENT}/comparison", response_model=Comparison, responses=UNCHANGED)
-@READS
-def read_comparison(
+async def read_comparison(
     access: AsReader, request: Request, query: Annotated[ComparisonQuery, Query()]
 ) -> Response:
     """Is one entrant really better on the events they share? CSV gives the Murphy diagram."""
@@ -102,16 +100,15 @@ def read_comparison(
     def respond(view: View) -> Response:
         return reply(reports.comparison_of(view, query, query.a, query.b, lags=query.lags), query)
 
-    return cached(request, access, respond)
+    return await cached(request, access, respond)
 
 
 @router.get(f"{TOURNAMENT}/recalibration", response_model=Recalibration, responses=UNCHANGED)
-@READS
-def read_recalibration(
+async def read_recalibration(
     access: AsReader, request: Request, query: Annotated[RecalibrationQuery, Query()]
 ) -> Response:
     """What relabelling an entrant's probabilities would gain, cross-fitted. CSV gives the map."""
-    return cached(request, access, lambda view: reply(_recalibration(view, query), query))
+    return await cached(request, access, lambda view: reply(_recalibration(view, query), query))
 
 
 @router.post(f"{TOURNAMENT}/recalibration", response_model=Recalibration)
@@ -129,8 +126,7 @@ def apply_recalibration(
 
 
 @router.get(f"{TOURNAMENT}/decision-value", response_model=DecisionValue, responses=UNCHANGED)
-@READS
-def read_decision_value(
+async def read_decision_value(
     access: AsReader, request: Request, query: Annotated[DecisionQuery, Query()]
 ) -> Response:
     """What the forecasts save someone who can pay a cost to avoid a loss. CSV gives the curve."""
@@ -141,7 +137,7 @@ def read_decision_value(
         )
         return reply(found, query)
 
-    return cached(request, access, respond)
+    return await cached(request, access, respond)
 
 
 def _recalibration(

@@ -21,7 +21,7 @@ from baserate.model.tournament import Entrant
 from baserate.model.wording import counted, quoted
 from baserate.scoring.arrays import Bools, Ints, ranges, starts_of
 from baserate.scoring.forecasts import Forecasts, Form
-from baserate.scoring.forms import FORMS
+from baserate.scoring.forms import FORMS, HAS_CATEGORIES, HAS_LEVELS
 
 TIME = pl.Datetime("us", "UTC")
 SCHEMA = pl.Schema(
@@ -50,8 +50,8 @@ def write_forecasts(
     forecasts = history.forecasts
     event = np.searchsorted([each.key for each in events], history.event)
     entrant = np.searchsorted([each.key for each in entrants], history.entrant)
-    categories = np.where(_keyed(forecasts.form, "categories"), forecasts.width // 2, 0)
-    levels = np.where(_keyed(forecasts.form, "levels"), forecasts.width // 2, 0)
+    categories = np.where(HAS_CATEGORIES[forecasts.form], forecasts.width // 2, 0)
+    levels = np.where(HAS_LEVELS[forecasts.form], forecasts.width // 2, 0)
     keys = categories + levels
 
     def numbers(skipped: Ints | int, counts: Ints) -> pl.Series:
@@ -172,10 +172,10 @@ def _forecasts(table: pl.DataFrame) -> tuple[Forecasts, list[str]]:
             _refuse(rows & (values == 0), "values", "must not be empty")
             too_many = rows & (values > getattr(LIMITS, size))
             _refuse(too_many, "values", past(size, f"{size} in a forecast"))
-    for name in ("categories", "levels"):
-        takers = " and ".join(each.name.lower() for each in FORMS if FORMS[each].keys == name)
+    for name, keyed in (("categories", HAS_CATEGORIES), ("levels", HAS_LEVELS)):
+        takers = " and ".join(each.name.lower() for each in FORMS if keyed[each])
         cause = f"must have one item for each value under {takers}, and otherwise none"
-        _refuse(counts[name] != np.where(_keyed(form, name), values, 0), name, cause)
+        _refuse(counts[name] != np.where(keyed[form], values, 0), name, cause)
 
     def items(name: str) -> pl.Series:
         return table[name].filter(pl.Series(counts[name] > 0)).explode()
@@ -217,10 +217,6 @@ def _refuse(bad: Bools, column: str, cause: str | Cause) -> None:
 
 def _location(row: int, column: str) -> str:
     return f"{FORECASTS}, row {row + 1}, column {column}"
-
-
-def _keyed(form: Ints, keys: str) -> Bools:
-    return np.isin(form, [each for each, spec in FORMS.items() if spec.keys == keys])
 
 
 def _size(form: Form) -> int | str:

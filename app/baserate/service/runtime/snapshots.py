@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from baserate.evaluation.selection.season import Season
 from baserate.model.parameters import Scope
@@ -35,9 +35,15 @@ class View:
 
     def cached(self, key: Hashable, compute: Callable[[], T], size: Callable[[T], int]) -> T:
         """Compute once for this revision and `key`, and keep the result while there is room."""
+        return self.service.results.fetch(self._key(key), compute, size)
+
+    def held(self, key: Hashable) -> Any:
+        """Return what is `cached` under this key, or None."""
+        return self.service.results.get(self._key(key))
+
+    def _key(self, key: Hashable) -> Hashable:
         # Secrets lapse with time, and with no new revision.
-        key = (self.snapshot.tournament.nonce, self.access.organises, len(self.secret), key)
-        return self.service.results.fetch(key, compute, size)
+        return self.snapshot.tournament.nonce, self.access.organises, len(self.secret), key
 
     def queued(self, compute: Callable[[], T]) -> T:
         """Run a heavy computation in its turn. It must not itself wait for a `cached` one."""
@@ -47,12 +53,18 @@ class View:
 
 def view(service: Service, access: Access) -> View:
     """Return the tournament as it stood when the caller was let in, or later."""
-    wanted = access.tournament
-    snapshot: Snapshot | None = service.snapshots.get(wanted.key)
-    if snapshot is None or snapshot.tournament.nonce != wanted.nonce:
-        # Whoever saw this nonce may share a refresh that began after the nonce was seen.
-        snapshot = service.snapshots.once(wanted.nonce, lambda: _refresh(service, access))
+    if held := held_view(service, access):
+        return held
+    # Whoever saw this nonce may share a refresh that began after the nonce was seen.
+    snapshot = service.snapshots.once(access.tournament.nonce, lambda: _refresh(service, access))
     return View(service, access, snapshot)
+
+
+def held_view(service: Service, access: Access) -> View | None:
+    """Return the view if this worker's snapshot is up to date. It never waits."""
+    snapshot: Snapshot | None = service.snapshots.get(access.tournament.key)
+    is_current = snapshot and snapshot.tournament.nonce == access.tournament.nonce
+    return View(service, access, snapshot) if snapshot and is_current else None
 
 
 def _refresh(service: Service, access: Access) -> Snapshot:
