@@ -99,7 +99,7 @@ def report(results):
         missed = "" if theirs / ours >= target else " **missed**"
         print(
             f"| {work} | {_duration(ours)} | {peer} | {_duration(theirs)} "
-            f"| {theirs / ours:.3g}× | {target:.2g}×{missed} |",
+            f"| {theirs / ours:.3g}× | {target:.3g}×{missed} |",
             flush=True,
         )
 

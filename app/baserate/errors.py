@@ -8,7 +8,9 @@ in Python.
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import ClassVar, Literal, Self, TypeVar
+from typing import ClassVar, Literal, NamedTuple, Self, TypeVar
+
+from baserate.wording import listed
 
 T = TypeVar("T")
 
@@ -31,17 +33,23 @@ def as_parameter(name: str, value: str) -> str:
     return f"{name}={value}"
 
 
-@dataclass(frozen=True)
-class TableLocation:
-    """A row of a table, and perhaps some of its cells. `unit` is the text before its number."""
+class TableLocation(NamedTuple):
+    """A row of a table, and perhaps some of its cells. `unit` is the text before its number.
+
+    `label` is the row's entry in a pandas frame's index.
+    """
 
     unit: str
     row: int
-    columns: Sequence[str] = ()
-    remark: str = ""
+    columns: tuple[str, ...] = ()
+    label: object = None
 
     def __str__(self) -> str:
-        return f"{self.unit} {self.row}{self.remark}"
+        text = f"{self.unit} {self.row}"
+        if self.label is not None and str(self.label) != str(self.row):
+            text += f" (index {self.label})"
+        plural = "s" * (len(self.columns) > 1)
+        return f"{text}, column{plural} {listed(self.columns)}" if self.columns else text
 
 
 # A JSON pointer, a parameter's name, or a row of a table.

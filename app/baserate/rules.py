@@ -19,9 +19,9 @@ from numpy.typing import ArrayLike
 from baserate.scoring.arrays import Floats
 from baserate.scoring.plain_arrays import (
     Numeric,
-    discrete_pairs,
-    interval_pairs,
-    numeric_pairs,
+    as_discrete,
+    as_intervals,
+    as_numeric,
     scores,
 )
 
@@ -46,7 +46,7 @@ def brier(forecast: ArrayLike, outcome: ArrayLike) -> Floats:
     >>> brier([[0.5, 0.25, 0.25]], [0]).tolist()
     [0.375]
     """
-    return scores("brier", discrete_pairs(forecast, outcome))
+    return scores("brier", as_discrete(forecast, outcome))
 
 
 def log(forecast: Numeric, outcome: ArrayLike, *, floor: float | None = None) -> Floats:
@@ -59,8 +59,8 @@ def log(forecast: Numeric, outcome: ArrayLike, *, floor: float | None = None) ->
     >>> log([0.5, 0.0], [1, 1]).round(4).tolist()
     [0.6931, inf]
     """
-    pairs = numeric_pairs if isinstance(forecast, Mapping) else discrete_pairs
-    return scores("log", pairs(forecast, outcome), floor)
+    read = as_numeric if isinstance(forecast, Mapping) else as_discrete
+    return scores("log", read(forecast, outcome), floor)
 
 
 def spherical(forecast: ArrayLike, outcome: ArrayLike) -> Floats:
@@ -73,7 +73,7 @@ def spherical(forecast: ArrayLike, outcome: ArrayLike) -> Floats:
     >>> spherical([3 / 7], [1]).round(12).tolist()
     [0.4]
     """
-    return scores("spherical", discrete_pairs(forecast, outcome))
+    return scores("spherical", as_discrete(forecast, outcome))
 
 
 def zero_one(forecast: ArrayLike, outcome: ArrayLike) -> Floats:
@@ -87,7 +87,7 @@ def zero_one(forecast: ArrayLike, outcome: ArrayLike) -> Floats:
     >>> zero_one([0.9, 0.5, 0.2], [1, 1, 1]).tolist()
     [0.0, 0.5, 1.0]
     """
-    return scores("zero_one", discrete_pairs(forecast, outcome))
+    return scores("zero_one", as_discrete(forecast, outcome))
 
 
 def rps(forecast: ArrayLike, outcome: ArrayLike) -> Floats:
@@ -100,7 +100,7 @@ def rps(forecast: ArrayLike, outcome: ArrayLike) -> Floats:
     >>> rps([[0.5, 0.25, 0.25]], [2]).tolist()
     [0.8125]
     """
-    return scores("rps", discrete_pairs(forecast, outcome, ordered=True))
+    return scores("rps", as_discrete(forecast, outcome, ordered=True))
 
 
 def crps(forecast: Numeric, outcome: ArrayLike) -> Floats:
@@ -114,7 +114,7 @@ def crps(forecast: Numeric, outcome: ArrayLike) -> Floats:
     >>> crps({"family": "uniform", "lower": 0, "upper": 3}, [0, 1.5]).round(12).tolist()
     [1.0, 0.25]
     """
-    return scores("crps", numeric_pairs(forecast, outcome))
+    return scores("crps", as_numeric(forecast, outcome))
 
 
 def crps_fair(forecast: Numeric, outcome: ArrayLike) -> Floats:
@@ -126,7 +126,7 @@ def crps_fair(forecast: Numeric, outcome: ArrayLike) -> Floats:
     >>> crps_fair([[3, 9]], [1]).tolist()
     [2.0]
     """
-    return scores("crps_fair", numeric_pairs(forecast, outcome))
+    return scores("crps_fair", as_numeric(forecast, outcome))
 
 
 def pinball(forecast: Numeric, outcome: ArrayLike, levels: ArrayLike) -> Floats:
@@ -138,7 +138,7 @@ def pinball(forecast: Numeric, outcome: ArrayLike, levels: ArrayLike) -> Floats:
     >>> pinball([[1, 4]], [3], levels=[0.25, 0.75]).tolist()
     [0.375]
     """
-    return scores("pinball", numeric_pairs(forecast, outcome, levels))
+    return scores("pinball", as_numeric(forecast, outcome, levels))
 
 
 def wis(forecast: Numeric, outcome: ArrayLike, levels: ArrayLike) -> Floats:
@@ -150,7 +150,7 @@ def wis(forecast: Numeric, outcome: ArrayLike, levels: ArrayLike) -> Floats:
     >>> wis([[1, 2, 4]], [3], levels=[0.25, 0.5, 0.75]).round(4).tolist()
     [0.8333]
     """
-    return scores("wis", numeric_pairs(forecast, outcome, levels))
+    return scores("wis", as_numeric(forecast, outcome, levels))
 
 
 def interval(lower: ArrayLike, upper: ArrayLike, outcome: ArrayLike, level: float) -> Floats:
@@ -163,7 +163,7 @@ def interval(lower: ArrayLike, upper: ArrayLike, outcome: ArrayLike, level: floa
     >>> interval([1, 1], [3, 3], [2, 4], level=0.5).tolist()
     [2.0, 6.0]
     """
-    return scores("interval", interval_pairs(lower, upper, outcome, level))
+    return scores("interval", as_intervals(lower, upper, outcome, level))
 
 
 def dss(forecast: Numeric, outcome: ArrayLike) -> Floats:
@@ -175,7 +175,7 @@ def dss(forecast: Numeric, outcome: ArrayLike) -> Floats:
     >>> dss({"family": "normal", "mean": 0, "sd": 1}, [2]).tolist()
     [4.0]
     """
-    return scores("dss", numeric_pairs(forecast, outcome))
+    return scores("dss", as_numeric(forecast, outcome))
 
 
 def absolute_error(forecast: Numeric, outcome: ArrayLike) -> Floats:
@@ -188,7 +188,7 @@ def absolute_error(forecast: Numeric, outcome: ArrayLike) -> Floats:
     >>> absolute_error([1, 5], [3, 4]).tolist()
     [2.0, 1.0]
     """
-    return scores("absolute_error", numeric_pairs(forecast, outcome))
+    return scores("absolute_error", as_numeric(forecast, outcome))
 
 
 def squared_error(forecast: Numeric, outcome: ArrayLike) -> Floats:
@@ -201,4 +201,4 @@ def squared_error(forecast: Numeric, outcome: ArrayLike) -> Floats:
     >>> squared_error([[1, 5]], [6]).tolist()
     [9.0]
     """
-    return scores("squared_error", numeric_pairs(forecast, outcome))
+    return scores("squared_error", as_numeric(forecast, outcome))

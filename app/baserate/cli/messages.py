@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 from baserate.errors import Problem
-from baserate.model.wording import printable
+from baserate.wording import printable
 
 MOST_SKIPPED = 10
 

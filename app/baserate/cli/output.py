@@ -10,7 +10,7 @@ from pydantic import Field
 
 from baserate.model.fields import Strict
 from baserate.model.output import Infinity, ResultTable, as_csv, as_json
-from baserate.model.wording import printable
+from baserate.wording import printable
 
 Format = Literal["table", "json", "csv"]
 

@@ -8,7 +8,7 @@ from baserate.cli.messages import as_flag, progress, say_notes
 from baserate.cli.output import Output
 from baserate.client.address import Address
 from baserate.model.output import ResultTable
-from baserate.model.wording import counted
+from baserate.wording import counted
 
 IMPORTED = ("entrants", "events", "forecasts", "resolutions")
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from baserate.errors import Invalid, Location, Problem
+from baserate.errors import Invalid, Location, Problem, TableLocation
 from baserate.files.formats.encodings import as_utf8
 from baserate.library.sources import Source
 from baserate.model.batch import Part, Upload
@@ -78,10 +78,9 @@ def json_items(data: "bytes | Table", fields: Collection[str]) -> Any:
 def events_in(frame: object) -> Items:
     """Read a frame that has a row for each event, and a column for each field."""
     from baserate.files.formats.frames import frame_records
-    from baserate.files.table import in_columns
 
     return Items(
-        frame_records(frame), lambda row, name: in_columns("row", row, [name] * bool(name))
+        frame_records(frame), lambda row, name: TableLocation("row", row, (name,) * bool(name))
     )
 
 

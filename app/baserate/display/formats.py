@@ -7,7 +7,7 @@ from statistics import median_low
 from typing import Any
 
 from baserate.model.events import Outcome
-from baserate.model.wording import counted
+from baserate.wording import counted
 
 NOTHING = "–"
 

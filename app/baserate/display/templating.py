@@ -8,7 +8,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from baserate.display import formats, glossary
 from baserate.display.charts import field, reports
 from baserate.model.fields import BASE_RATE, BUILT_IN
-from baserate.model.wording import counted, verdict_words
+from baserate.wording import counted, verdict_words
 
 FOLDER = Path(__file__).parent
 STYLES = [FOLDER / "styles" / name for name in ("pages.css", "tables.css", "charts.css")]

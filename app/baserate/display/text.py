@@ -8,7 +8,7 @@ from rich.cells import cell_len
 
 from baserate.model.output import ResultTable
 from baserate.model.results.board import Board
-from baserate.model.wording import counted, printable, verdict_words
+from baserate.wording import counted, printable, verdict_words
 
 GAP = "  "
 # The decimals of a column whose typical number is at least this large.

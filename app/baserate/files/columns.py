@@ -7,9 +7,9 @@ from baserate.errors import Cause, Invalid
 from baserate.files.table import plain
 from baserate.model.fields import id_problem
 from baserate.model.import_options import ROW_NUMBER, ImportOptions, split_names
-from baserate.model.wording import listed, quoted
 from baserate.scoring.forecasts import Form
 from baserate.scoring.forms import FORMS
+from baserate.wording import listed, quoted
 
 TIMES = ("made_at", "resolved_at", "opens_at", "closes_at")
 ITEMS = {"category": Form.PROBABILITIES, "level": Form.QUANTILES, "sample": Form.SAMPLES}

@@ -9,8 +9,8 @@ import numpy as np
 import polars as pl
 
 from baserate.errors import Cause, Invalid, TableLocation
-from baserate.model.wording import listed, quoted
 from baserate.scoring.arrays import Ints
+from baserate.wording import quoted
 
 # How far down a header may stand, below titles and empty rows.
 HEADER_ROWS = 100
@@ -29,24 +29,17 @@ class Locations:
     names: Sequence[str]
     unit: str = "line"
     numbers: Ints | None = None
-    origin: Callable[[int, Sequence[str]], TableLocation] | None = None
+    origin: Callable[[int, tuple[str, ...]], TableLocation] | None = None
 
     def row(self, row: int) -> TableLocation:
         return self.cell(row)
 
     def cell(self, row: int, *columns: int) -> TableLocation:
         number = row + 1 if self.numbers is None else int(self.numbers[row])
-        names = [self.names[column] for column in columns] if len(columns) <= 4 else []
+        names = tuple(map(self.names.__getitem__, columns)) if len(columns) <= 4 else ()
         if self.origin:
             return self.origin(number, names)
-        return in_columns(self.unit, number, names)
-
-
-def in_columns(unit: str, number: int, names: Sequence[str], remark: str = "") -> TableLocation:
-    plural = "s" * (len(names) > 1)
-    return TableLocation(
-        unit, number, names, remark + (f", column{plural} {listed(names)}" if names else "")
-    )
+        return TableLocation(self.unit, number, names)
 
 
 @dataclass(frozen=True)

@@ -38,10 +38,11 @@ from baserate.files.table import Table, plain, unreadable
 from baserate.model.batch import Batch, Upload
 from baserate.model.events import Event
 from baserate.model.import_options import TRUTH, ImportOptions
-from baserate.model.wording import counted, listed, quoted
+from baserate.scoring import parallel
 from baserate.scoring.arrays import Ints
 from baserate.scoring.forecasts import Form, Kind
 from baserate.scoring.forms import FORMS
+from baserate.wording import counted, listed, quoted
 
 NO_SUCH_ACTION = Cause(
     "bad_cell",
@@ -59,6 +60,8 @@ def read_upload(data: bytes | Table, options: ImportOptions, known: Mapping[str,
     try:
         return _read(data, options, known)
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+        if isinstance(data, Table):
+            raise unreadable(f"a column of the frame cannot be read: {error}") from error
         # Columns are read as they are needed, so damage can come to light at any step.
         raise unreadable(f"the file is damaged, or is not {FORMATS}") from error
 
@@ -156,6 +159,8 @@ def _read_events(
 ) -> Upload:
     form, numbers = reader.layout.form, Numbers(reader)
     kind = FORMS[form].kind if form else _declared_kind(reader)
+    ids = [*reader.layout["event"].values(), *reader.layout["entrant"].values()]
+    parallel.each(reader.factor, ids, size=reader.table.height)  # Both cores work on these at once.
     named = name_events(reader, rows, kind or "binary", known)
     cells = read_values(reader, form, numbers) if form else None
     times = read_times(reader)

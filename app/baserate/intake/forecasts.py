@@ -13,7 +13,7 @@ from baserate.model.events import Event
 from baserate.model.limits import LIMITS, past
 from baserate.model.requests import no_event
 from baserate.model.times import UNTIMED
-from baserate.scoring.arrays import Bools, Ints, ranges
+from baserate.scoring.arrays import Bools, Ints, ranges, taken
 from baserate.scoring.forecasts import Forecasts, Shape
 from baserate.scoring.forms import HAS_CATEGORIES, incomplete, invalid_rows, tidy
 
@@ -99,7 +99,7 @@ def check(
     ]
     validator.reject_named("event", unknown)
     shapes, codes = _numbered([event.shape if event else Shape("binary") for event in events])
-    shape = codes.take(batch.event)
+    shape = taken(codes, batch.event)
     if most_numbers is not None:
         expanded = np.array([each.size + len(each.levels) for each in shapes], dtype=np.int64)
         if np.maximum(batch.forecasts.width, expanded[shape]).sum() > most_numbers:

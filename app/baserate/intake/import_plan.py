@@ -20,6 +20,7 @@ from baserate.model.replies import ImportReceipt
 from baserate.model.requests import needs_reason, reserved_problem
 from baserate.model.times import UNTIMED
 from baserate.model.tournament import Entrant, Tournament
+from baserate.scoring.arrays import constant
 
 FILLABLE = ("title", "opens_at", "closes_at", "weight", "scale", "reference_class", "cluster")
 
@@ -72,8 +73,9 @@ def plan_import(
     validator.reject(batch.made_at > now, "made_at", lambda _: "made_at must not be in the future")
 
     # Only an entrant with a good row is created.
-    active = np.zeros(len(batch.entrants), dtype=bool)
-    active[batch.entrant[validator.good]] = True
+    active = np.full(len(batch.entrants), validator.good.all())
+    if not active.all():
+        active[batch.entrant[validator.good]] = True
     known = dict(stored.entrants)
     entrants: list[Entrant] = []
     for name, is_active in zip(batch.entrants, active.tolist(), strict=True):
@@ -85,7 +87,7 @@ def plan_import(
         np.array(keys, dtype=np.int32).take(batch.entrant),
         np.array([event.key if event else 0 for event in targets], np.int64).take(batch.event),
         batch.made_at,
-        np.full(len(batch), now),
+        constant(now, len(batch)),
         checked.forecasts,
     )
     unchanged = drop_repeats(validator, arriving, stored.history, options)
@@ -123,7 +125,11 @@ def plan_import(
     notes += [note.format(count) for note, count in counts.items() if count]
     notes += unclosed_notes(new_events)
 
-    touched = filled | {each.event for each in resolutions} | set(_distinct(history))
+    touched = (
+        filled
+        | {each.event for each in resolutions}
+        | set(_distinct(history) if stored.events else ())
+    )
     changed = [each for each in events.values() if each.key in touched and each.id in stored.events]
     receipt: ImportReceipt = {
         "entrants": len(entrants),
@@ -154,13 +160,12 @@ def _has_closed(event: Event, now: int) -> bool:
 
 def _first_rule(validator: Validator, checked: Checked, targets: Sequence[Event | None]) -> str:
     """Name the rule that suits most of the good rows. No row of a file comes first by right."""
-    rows, votes = np.flatnonzero(validator.good), Counter[str]()
-    event = validator.batch.event[rows]
-    forms = np.zeros(len(targets), dtype=np.uint8)
-    forms[event] = checked.forecasts.form[rows]  # A file holds forecasts of one form.
-    for at, count in enumerate(np.bincount(event).tolist()):
-        if count and (target := targets[at]):
-            votes[default_rule(target, forms[at])] += count
+    good = validator.good
+    event = validator.batch.event if good.all() else validator.batch.event[good]
+    form, votes = int(checked.forecasts.form[good.argmax()]), Counter[str]()
+    for target, count in zip(targets, np.bincount(event).tolist(), strict=False):
+        if count and target:
+            votes[default_rule(target, form)] += count  # A file holds forecasts of one form.
     return max(sorted(votes), key=votes.__getitem__)
 
 

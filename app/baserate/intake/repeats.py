@@ -22,13 +22,14 @@ def drop_repeats(
     a slot: if they are `imported`, each time is a slot, and having no time is one; live, there is
     only the standing forecast.
     """
-    rows, live = np.flatnonzero(validator.good), imported is None
+    live = imported is None
     withdrawn = arriving.forecasts.form == Form.WITHDRAWAL.value
     nothing = "there is no forecast to withdraw"
     if not len(stored) and _all_distinct(arriving):
         validator.reject(withdrawn, "forecast", lambda _: nothing, Conflict)
         return 0
 
+    rows = np.flatnonzero(validator.good)
     both = History.join([stored, arriving[rows]])
     origin = np.concatenate([np.full(len(stored), -1), rows])
     time = np.where(origin >= 0, np.iinfo(np.int64).max, both.made_at) if live else both.made_at
@@ -80,8 +81,13 @@ def drop_repeats(
 def _all_distinct(history: History) -> bool:
     if len(history) < 2:
         return True
-    pairs = np.sort(history.event.astype(np.int64) << 32 | history.entrant.astype(np.uint32))
-    return bool(opens_run(pairs).all())
+    pairs = history.event * (int(history.entrant.max()) + 1)
+    pairs += history.entrant
+    if (size := int(pairs.max()) + 1) > 32 * len(pairs):
+        return bool(opens_run(np.sort(pairs)).all())
+    seen = np.zeros(size, dtype=bool)
+    seen[pairs] = True
+    return bool(np.count_nonzero(seen) == len(pairs))
 
 
 def _in_slots(slot: Ints, rows: Ints) -> Bools:

@@ -27,6 +27,7 @@ from baserate.library.keywords import (
     models_of,
     python_wording,
 )
+from baserate.library.process import undisturbed
 from baserate.library.results import (
     EVERYONE,
     ComparisonReport,
@@ -51,8 +52,8 @@ from baserate.model.parameters import (
 )
 from baserate.model.replies import ImportReceipt
 from baserate.model.stateless import RepairRequest
-from baserate.model.wording import listed
 from baserate.scoring.arrays import Floats
+from baserate.wording import listed
 
 
 @overload
@@ -60,6 +61,7 @@ def score(data: Source, *, by: None = None, **keywords: Unpack[ScoreKeywords]) -
 @overload
 def score(data: Source, *, by: str, **keywords: Unpack[ScoreKeywords]) -> Leaderboards: ...
 @python_wording()
+@undisturbed()
 def score(
     data: Source, *, by: str | None = None, **keywords: Unpack[ScoreKeywords]
 ) -> Leaderboard | Leaderboards:
@@ -93,6 +95,7 @@ def score(
 
 
 @python_wording()
+@undisturbed()
 def diagnose(
     data: Source, *, by: str | None = None, bins: int = 10, **keywords: Unpack[ReportKeywords]
 ) -> Diagnoses:
@@ -119,6 +122,7 @@ def diagnose(
 
 
 @python_wording()
+@undisturbed()
 def compare(
     data: Source, a: str, b: str = BASE_RATE, *, lags: int = 0, **keywords: Unpack[ReportKeywords]
 ) -> ComparisonReport:
@@ -136,6 +140,7 @@ def compare(
 
 
 @python_wording()
+@undisturbed()
 def recalibrate(
     data: Source,
     whose: str | None = None,

@@ -21,7 +21,7 @@ from baserate.model.results.board import (
 from baserate.model.results.diagnostics import Diagnostics
 from baserate.model.results.reports import Comparison, DecisionValue, Recalibration
 from baserate.model.stateless import Incentive, ScoreReply
-from baserate.model.wording import printable
+from baserate.wording import printable
 
 if TYPE_CHECKING:
     import pandas as pd

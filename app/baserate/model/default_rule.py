@@ -1,7 +1,7 @@
 """The rule that scores a tournament while nobody has chosen one."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection
 
 from baserate.model.events import Event
 from baserate.model.hubs import output_type
@@ -9,16 +9,18 @@ from baserate.scoring.forecasts import Form
 from baserate.scoring.rules import natural_rule
 
 
-def default_rule(event: Event, form: int, among: Iterable[Event] = ()) -> str:
+def default_rule(event: Event, form: int, among: Collection[Event] = ()) -> str:
     """Name the rule that suits a forecast of this form on this event.
 
     Points get a rule under which the benchmark gives a point too. Under `crps` it would give a
     whole distribution, and so beat better points. If more of the events that it is `among` suit
     another rule, that one is named.
     """
-    suited = Counter(natural_rule(each.shape) for each in among)
-    if suited[natural_rule(event.shape)] < max(suited.values(), default=0):
+    own = natural_rule(event.shape)
+    if among and (suited := Counter(natural_rule(each.shape) for each in among))[own] < max(
+        suited.values()
+    ):
         return suited.most_common(1)[0][0]
-    if form != Form.POINT or event.levels:
-        return natural_rule(event.shape)
+    if event.kind != "numeric" or event.levels or form != Form.POINT:
+        return own
     return "squared_error" if output_type(event) == "mean" else "absolute_error"

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any, Literal
 
 from baserate.errors import Location
@@ -11,6 +12,10 @@ from baserate.scoring.forecasts import Kind, Shape
 Status = Literal["unresolved", "resolved", "annulled"]
 Action = Literal["resolve", "annul", "reopen"]
 Outcome = bool | float | str
+
+
+# Most events of a tournament have one shape, and finding it is quicker than making it.
+_shape = lru_cache(maxsize=256)(Shape)
 
 
 @dataclass(slots=True)
@@ -44,7 +49,7 @@ class Event:
 
     @property
     def shape(self) -> Shape:
-        return Shape(self.kind, len(self.categories), self.ordered, self.levels)
+        return _shape(self.kind, len(self.categories), self.ordered, self.levels)
 
     @property
     def labels(self) -> tuple[str, ...]:

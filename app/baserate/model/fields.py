@@ -18,8 +18,8 @@ from pydantic import (
 
 from baserate.errors import Cause, Invalid, Problem
 from baserate.model.limits import LIMITS, past
-from baserate.model.wording import counted
 from baserate.scoring.validity import LARGEST
+from baserate.wording import counted
 
 M = TypeVar("M", bound=BaseModel)
 

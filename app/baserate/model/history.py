@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from baserate.scoring import cores
-from baserate.scoring.arrays import Bools, Ints, Rows, spliced, stable_order
+from baserate.scoring import parallel
+from baserate.scoring.arrays import Bools, Ints, Rows, spliced, stable_order, taken
 from baserate.scoring.forecasts import Forecasts
 
 
@@ -70,7 +70,11 @@ class History:
 
     def by_entrant(self) -> "History":
         """Sort by entrant, then event, then time."""
-        return self[stable_order(self.entrant, self.event, self.made_at)]
+        order, own = stable_order(self.entrant, self.event, self.made_at), self.forecasts
+        entrant, event, made_at, received_at = (taken(each, order) for each in self._columns)
+        form, width = taken(own.form, order), taken(own.width, order)
+        forecasts = Forecasts(form, own.start.take(order), width, own.values)
+        return History(entrant, event, made_at, received_at, forecasts)
 
     def merged(self, other: "History") -> "History":
         """Merge two histories that are sorted by entrant and share no event."""
@@ -80,7 +84,7 @@ class History:
         last = np.searchsorted(self.entrant, other.entrant, side="right").tolist()
         places = zip(first, last, other.event.tolist(), strict=True)
         cuts = np.array([at + self.event[at:end].searchsorted(key) for at, end, key in places], int)
-        (entrant, event, made_at, received_at), forecasts = cores.together(
+        (entrant, event, made_at, received_at), forecasts = parallel.together(
             lambda: [
                 spliced(*pair, cuts) for pair in zip(self._columns, other._columns, strict=True)
             ],

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from hashlib import blake2b
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,11 +16,9 @@ from baserate.model.history import History
 from baserate.model.hubs import output_type, target_end
 from baserate.model.times import NEVER, UNTIMED
 from baserate.model.tournament import Entrant, Tournament
-from baserate.scoring.arrays import Ints
+from baserate.scoring.arrays import Ints, taken
 from baserate.scoring.forecasts import Forecasts, Form, Shape
 from baserate.scoring.forms import standardise, tidy
-
-H = TypeVar("H", bound=Hashable)
 
 EVENT_COLUMNS = np.dtype(
     [
@@ -117,24 +115,28 @@ class Snapshot:
         columns = np.zeros(max(len(self.columns), keys.max() + 1), EVENT_COLUMNS)
         columns[: len(self.columns)] = self.columns
         columns[keys] = [_row(event, records[event.key], shapes, classes) for event in events]
+        history = history.by_entrant()
         live = history.live
         for name, rows in (("live", live), ("imported", ~live)):
-            columns[name][history.event[rows]] = True
+            marks = np.zeros(len(columns), dtype=bool)
+            marks[history.event if rows.all() else history.event[rows]] = True
+            columns[name] |= marks
 
         kept, memo = self.history, dict(self.memo)
         if not self.events.keys().isdisjoint(keys.tolist()):
             kept, memo = kept[~np.isin(kept.event, keys, kind="table")], {}
             if len(kept.forecasts.values) > 2 * kept.forecasts.width.sum():
                 kept = replace(kept, forecasts=kept.forecasts.compact())
-        history = history.by_entrant()
-        fresh = standardise(history.forecasts, list(shapes), columns["shape"][history.event])
+        fresh = standardise(history.forecasts, list(shapes), taken(columns["shape"], history.event))
         history = replace(history, forecasts=fresh.compact())
 
-        declared = Forecasts.of([_declared(event) for event in events])
-        declared = standardise(tidy(declared), list(shapes), columns["shape"][keys])
+        declaring = [event for event in events if event.base_rate]
+        own = np.array([event.key for event in declaring], dtype=np.intp)
+        declared = tidy(Forecasts.of(list(map(_declared, declaring))))
+        declared = standardise(declared, list(shapes), columns["shape"][own])
         source = np.zeros(len(columns), dtype=np.intp)
         source[: len(self.columns)] = 1 + np.arange(len(self.columns))
-        source[keys] = 1 + len(self.columns) + np.arange(len(keys))
+        source[keys], source[own] = 0, 1 + len(self.columns) + np.arange(len(own))
         nothing = Forecasts.of([(Form.WITHDRAWAL, ())])
         return Snapshot(
             tournament,
@@ -157,7 +159,8 @@ def _row(
     classes: dict[Hashable, int],
 ) -> tuple[Any, ...]:
     """Return an event's EVENT_COLUMNS, as if it had no forecasts."""
-    known_by, shuffle, outcomes = _known_by(event), _hash(event.id), (event.kind, event.labels)
+    known_by, shuffle = _known_by(event), _hash(event.id)
+    outcomes = (event.kind, event.categories and event.labels)
     return (
         event.status == "resolved",
         event.status == "annulled",
@@ -176,9 +179,9 @@ def _row(
         event.secret_until,
         event.weight or 1.0,
         event.scale or np.nan,
-        _code(shapes, event.shape),
-        _code(classes, outcomes),
-        _code(classes, (outcomes, event.reference_class)),
+        shapes.setdefault(event.shape, len(shapes)),
+        classes.setdefault(outcomes, len(classes)),
+        classes.setdefault((outcomes, event.reference_class), len(classes)),
         shuffle,
         shuffle if event.cluster is None else cluster_hash(event.cluster),
     )
@@ -202,12 +205,7 @@ def _hash(text: str) -> int:
     return int.from_bytes(blake2b(text.encode(), digest_size=8).digest(), signed=True)
 
 
-def _code(codes: dict[H, int], value: H) -> int:
-    return codes.setdefault(value, len(codes))
-
-
 def _declared(event: Event) -> tuple[Form, Sequence[float]]:
-    if event.base_rate is None:
-        return Form.WITHDRAWAL, ()
+
     positions = {label: position for position, label in enumerate(event.labels)}
     return ForecastForm.model_validate(event.base_rate).pack(positions)

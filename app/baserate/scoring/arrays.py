@@ -5,7 +5,7 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.integer[Any]]
@@ -15,6 +15,8 @@ Rows = Ints | Bools | slice
 
 def starts_of(widths: Ints) -> Ints:
     """Return where each run starts, when runs of these widths are laid end to end."""
+    if len(widths) > 1000 and (width := int(widths[0])) and (widths == width).all():
+        return np.arange(0, len(widths) * width, width)
     return np.cumsum(widths, dtype=np.int64) - widths
 
 
@@ -25,6 +27,19 @@ def ranges(starts: Ints, widths: Ints) -> Ints:
     [10, 11, 3, 4, 5]
     """
     return np.repeat(starts - starts_of(widths), widths) + np.arange(widths.sum())
+
+
+def constant(value: Any, count: int, dtype: DTypeLike = np.int64) -> Ints:
+    """Return a read-only column of one value, which takes no memory."""
+    one = np.array([value], dtype)
+    return one if count == 1 else np.broadcast_to(one, count)
+
+
+def taken(values: Ints, rows: Ints) -> Ints:
+    """Return `values[rows]`, as a `constant` if they are all equal."""
+    if len(rows) > 1000 and (values.strides == (0,) or (values == values[0]).all()):
+        return constant(values[0], len(rows), values.dtype)
+    return values.take(rows)
 
 
 def spliced(old: NDArray[Any], new: NDArray[Any], cuts: Ints) -> NDArray[Any]:

@@ -92,7 +92,7 @@ class Forecasts:
     @classmethod
     def dense(cls, form: Form, numbers: Floats) -> "Forecasts":
         """Make one forecast from each row of a matrix."""
-        return cls.packed(form, np.full(len(numbers), numbers.shape[1]), numbers.ravel())
+        return cls.packed(form, np.full(len(numbers), numbers.shape[1], np.int32), numbers.ravel())
 
     @classmethod
     def of(cls, items: Sequence[tuple[Form, Sequence[float]]]) -> "Forecasts":

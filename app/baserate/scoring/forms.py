@@ -73,9 +73,16 @@ _CONVERTED = _by_code(lambda spec: spec.standardise)
 _MAY_LACK_LEVELS = _by_code(lambda spec: spec.may_lack_levels)
 
 
+def _marked(forecasts: Forecasts, by_code: Bools) -> Bools:
+    form = forecasts.form
+    if len(form) > 1000 and form.min() == form.max():
+        return np.full(len(form), by_code[form[0]])
+    return by_code.take(form)
+
+
 def tidy(forecasts: Forecasts) -> Forecasts:
     """Round levels, and put levels and categories in order, so that equal forecasts look equal."""
-    keyed = HAS_KEYS.take(forecasts.form)
+    keyed = _marked(forecasts, HAS_KEYS)
     if not keyed.any():
         return forecasts
     chosen, values = forecasts[keyed], forecasts.values
@@ -119,8 +126,7 @@ def invalid_rows(
 
 def standardise(forecasts: Forecasts, shapes: Sequence[Shape], shape: Ints) -> Forecasts:
     """Convert valid, tidy forecasts to the forms that rules read. `shape` has one entry each."""
-    convert = _CONVERTED.take(forecasts.form)
-    if not convert.any():
+    if not (convert := _marked(forecasts, _CONVERTED)).any():
         return forecasts
     chosen = np.flatnonzero(convert)
     parts, origins = [forecasts[~convert].compact()], [np.flatnonzero(~convert)]
@@ -136,7 +142,7 @@ def standardise(forecasts: Forecasts, shapes: Sequence[Shape], shape: Ints) -> F
 
 def incomplete(forecasts: Forecasts, shapes: Sequence[Shape], shape: Ints) -> Iterator[Ints]:
     """Yield the rows that lack one of their event's levels."""
-    chosen = np.flatnonzero(_MAY_LACK_LEVELS.take(forecasts.form))
+    chosen = np.flatnonzero(_marked(forecasts, _MAY_LACK_LEVELS))
     for rows, form, numbers in forecasts[chosen].blocks(shape[chosen]):
         converted = FORMS[form].standardise
         assert converted

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from baserate.scoring import cores, samples
+from baserate.scoring import parallel, samples
 from baserate.scoring.arrays import Floats, Ints, Rows
 from baserate.scoring.forecasts import Forecasts, Form, Shape
 
@@ -132,5 +132,5 @@ class Pairs:
             for rows, block in self[part].blocks():
                 result[part][rows] = read(block)
 
-        cores.in_parts(fill, len(self), size=len(self) * int(self.forecasts.width[:1].sum()))
+        parallel.in_parts(fill, len(self), size=len(self) * int(self.forecasts.width[:1].sum()))
         return result

@@ -1,13 +1,14 @@
-"""From the arrays that `baserate.rules` is given to checked pairs of a forecast and an outcome."""
+"""Checking and scoring the arrays that `baserate.rules` is given."""
 
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from baserate.errors import Cause, Code, Invalid, Problem, TableLocation
-from baserate.scoring.arrays import Bools, Floats, Ints
+from baserate.errors import Cause, Code, Invalid, TableLocation
+from baserate.scoring import parallel
+from baserate.scoring.arrays import Bools, Floats
 from baserate.scoring.forecasts import (
     DISTRIBUTIONS,
     LEVEL_DECIMALS,
@@ -24,59 +25,76 @@ from baserate.scoring.validity import LARGEST
 Numeric = ArrayLike | Mapping[str, Any]
 
 
-def discrete_pairs(forecast: Any, outcome: ArrayLike, *, ordered: bool = False) -> Pairs:
+class Given(NamedTuple):
+    """Forecasts of one form, a row of `numbers` each, with their outcomes."""
+
+    form: Form
+    numbers: Floats
+    outcome: Floats
+    shape: Shape
+
+
+def as_discrete(forecast: Any, outcome: ArrayLike, *, ordered: bool = False) -> Given:
     p, y = _paired(_numbers(forecast, "forecast", 2), outcome)
     if p.ndim == 1 and not ordered:
         _refuse((y != 0) & (y != 1), "outcome", lambda row: f"must be 0 or 1, not {y[row]:g}")
-        return _pairs(Form.PROBABILITY, p[:, None], y, Shape("binary"))
+        return Given(Form.PROBABILITY, p[:, None], y, Shape("binary"))
     if p.ndim == 1 or (size := p.shape[1]) < 2:
         raise Invalid.at("forecast", "needs a column for each of two categories or more")
     cause = f"must be a column's position, from 0 to {size - 1}"
     _refuse(~np.isin(y, range(size)), "outcome", lambda row: f"{cause}, not {y[row]:g}")
     keyed = np.hstack([np.broadcast_to(np.arange(size), p.shape), p])
-    return _pairs(Form.PROBABILITIES, keyed, y, Shape("categorical", size, ordered))
+    return Given(Form.PROBABILITIES, keyed, y, Shape("categorical", size, ordered))
 
 
-def numeric_pairs(forecast: Numeric, outcome: ArrayLike, levels: ArrayLike | None = None) -> Pairs:
+def as_numeric(forecast: Numeric, outcome: ArrayLike, levels: ArrayLike | None = None) -> Given:
     at = np.zeros(0) if levels is None else _levels(levels)
     shape = Shape("numeric", levels=tuple(np.sort(at).tolist()))
     if isinstance(forecast, Mapping):
         form, parameters = _distributions(forecast)
-        return _pairs(form, *_paired(parameters, outcome), shape)
+        return Given(form, *_paired(parameters, outcome), shape)
     values, y = _paired(_numbers(forecast, "forecast", 2), outcome)
     values = values[:, None] if values.ndim == 1 else values
     if levels is None and not values.shape[1]:
         raise Invalid.at("forecast", "each forecast needs a sample")
     if levels is None:
-        return _pairs(Form.SAMPLES, values, y, shape)
+        return Given(Form.SAMPLES, values, y, shape)
     if values.shape[1] != len(at):
         cause = f"needs a row for each forecast, and a column for each of the {len(at)} levels"
         raise Invalid.at("forecast", cause)
-    return _pairs(Form.QUANTILES, np.hstack([np.broadcast_to(at, values.shape), values]), y, shape)
+    return Given(Form.QUANTILES, np.hstack([np.broadcast_to(at, values.shape), values]), y, shape)
 
 
-def interval_pairs(lower: ArrayLike, upper: ArrayLike, outcome: ArrayLike, level: float) -> Pairs:
+def as_intervals(lower: ArrayLike, upper: ArrayLike, outcome: ArrayLike, level: float) -> Given:
     columns = {"lower": lower, "upper": upper, "level": _levels([level], "level")}
     shape = Shape("numeric", levels=tuple(interval_levels(float(level)).tolist()))
-    return _pairs(Form.INTERVAL, *_paired(_side_by_side(columns), outcome), shape)
+    return Given(Form.INTERVAL, *_paired(_side_by_side(columns), outcome), shape)
 
 
-def scores(name: str, pairs: Pairs, floor: float | None = None) -> Floats:
-    """Score each pair, or refuse those that the rule cannot score."""
-    rule = RULES[name]
+def scores(name: str, given: Given, floor: float | None = None) -> Floats:
+    """Score each forecast, or refuse the first that is invalid or that the rule cannot score."""
+    rule, shapes = RULES[name], [given.shape]
     if floor is not None and not 0 < floor < 1:
         raise Invalid.at("floor", "must lie between 0 and 1")
-    found = rule.score(pairs, Options(floor))
+
+    def score(part: slice) -> Floats:
+        outcome = given.outcome[part]
+        forecasts = tidy(Forecasts.dense(given.form, given.numbers[part]))
+        shape = np.zeros(len(outcome), dtype=np.intp)
+        if invalid := [
+            (rows[0], cause) for rows, cause in invalid_rows(forecasts, shapes, shape) if len(rows)
+        ]:
+            row, cause = min(invalid, key=lambda each: each[0])
+            raise _error("forecast", part.start + row, cause(row).text)
+        pairs = Pairs(
+            standardise(forecasts, shapes, shape), np.arange(len(outcome)), shapes, shape, outcome
+        )
+        return rule.score(pairs, Options(floor))
+
+    parts = parallel.in_parts(score, len(given.outcome), size=given.numbers.size)
+    found = np.concatenate([np.zeros(0), *parts])
     _refuse(np.isnan(found), "forecast", lambda row: f"{name} needs {rule.needs}")
     return found
-
-
-def _pairs(form: Form, numbers: Floats, outcome: Floats, shape: Shape) -> Pairs:
-    forecasts, code = tidy(Forecasts.dense(form, numbers)), np.zeros(len(outcome), dtype=np.intp)
-    for rows, cause in invalid_rows(forecasts, [shape], code):
-        raise _error("forecast", rows, cause)
-    standard = standardise(forecasts, [shape], code)
-    return Pairs(standard, np.arange(len(outcome)), [shape], code, outcome)
 
 
 def _numbers(given: object, name: str, most_dimensions: int = 1) -> Floats:
@@ -130,13 +148,10 @@ def _side_by_side(columns: Mapping[str, ArrayLike]) -> Floats:
 
 def _refuse(bad: Bools, name: str, cause: Callable[[int], str]) -> None:
     if bad.any():
-        raise _error(name, np.flatnonzero(bad), cause)
+        row = int(bad.argmax())
+        raise _error(name, row, cause(row))
 
 
-def _error(name: str, rows: Ints, cause: Callable[[int], str | Cause]) -> Invalid:
-    said = cause(row := int(rows[0]))
+def _error(name: str, row: int, cause: str) -> Invalid:
     code: Code = "bad_outcome" if name == "outcome" else "bad_forecast"
-    text = said if isinstance(said, str) else said.text
-    return Invalid.of(
-        [Problem.at(TableLocation(f"{name}, row", row, [name]), text, code)], len(rows)
-    )
+    return Invalid.at(TableLocation(f"{name}, row", int(row)), Cause(code, cause))

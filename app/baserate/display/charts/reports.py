@@ -6,8 +6,8 @@ from baserate.display.charts.chart import Axis, Chart, Dot, Trace, bar
 from baserate.display.formats import number, percent
 from baserate.model.results.diagnostics import Diagnostics
 from baserate.model.results.reports import Comparison, DecisionValue, Recalibration
-from baserate.model.wording import counted
 from baserate.scoring.rules import RULES
+from baserate.wording import counted
 
 DIAGONAL = [(0.0, 0.0), (1.0, 1.0)]
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from baserate.evaluation.selection.state import State
 from baserate.evaluation.selection.timing import Spans
-from baserate.scoring import cores
+from baserate.scoring import parallel
 from baserate.scoring.arrays import (
     Floats,
     Ints,
@@ -33,7 +33,7 @@ def crowd_spans(state: State, spans: Spans, rule: Rule, *, log1p: bool) -> Spans
     shape = state.columns["shape"]
     part = np.cumsum(np.bincount(spans.event, minlength=len(shape))) // AT_ONCE
     batch = np.unique(part * len(state.shapes) + shape, return_inverse=True)[1]
-    parts = cores.each(
+    parts = parallel.each(
         lambda rows: _of_one_shape(state, spans, rows, rule, log1p),
         groups(batch.take(spans.event)),
         size=len(spans.event),

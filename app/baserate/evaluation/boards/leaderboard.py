@@ -16,7 +16,7 @@ from baserate.evaluation.selection.season import Season
 from baserate.evaluation.significance.verdicts import verdicts
 from baserate.model.parameters import BoardParameters
 from baserate.model.results.board import Board, LeftOut, Row
-from baserate.scoring import cores
+from baserate.scoring import parallel
 from baserate.scoring.arrays import Ints
 
 
@@ -36,10 +36,10 @@ def board(season: Season, parameters: BoardParameters) -> Board:
     cells, snapshot = table.cells, season.state.snapshot
     reference = reference_of(snapshot.tournament, parameters)
     size = len(cells.event)
-    (comparison, changes), ranks = cores.together(
+    (comparison, changes), ranks = parallel.together(
         lambda: verdicts(table, reference), lambda: rank_rows(table, parameters), size=size
     )
-    (low, high, range_notes), own_fields = cores.together(
+    (low, high, range_notes), own_fields = parallel.together(
         lambda: rank_ranges(table, ranks, changes), lambda: rule_columns(table), size=size
     )
     names = [snapshot.entrants[key].name for key in table.keys.tolist()]

@@ -11,7 +11,7 @@ from baserate.evaluation.scores.rule_choice import MOST_NAMED, some
 from baserate.evaluation.scores.table import ScoreTable
 from baserate.evaluation.selection.state import tag_names
 from baserate.model.parameters import Scope
-from baserate.model.wording import counted
+from baserate.wording import counted
 
 FEWEST_TO_DOMINATE = 4
 

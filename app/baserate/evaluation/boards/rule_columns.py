@@ -9,7 +9,7 @@ from baserate.evaluation.decomposition.corp import corp_of
 from baserate.evaluation.decomposition.isotonic import Pools, grown, pooled
 from baserate.evaluation.scores.cells import Cells
 from baserate.evaluation.scores.table import Chunk, ScoreTable
-from baserate.scoring import cores, probability, quantiles
+from baserate.scoring import parallel, probability, quantiles
 from baserate.scoring.arrays import Bools, Floats, Ints
 from baserate.scoring.forecasts import Forecasts
 from baserate.scoring.pairs import Block
@@ -56,7 +56,7 @@ def _wis(table: ScoreTable) -> Floats:
 
 def _binary(table: ScoreTable) -> Floats:
     cells, chunks = table.cells, table.entrant_chunks + table.built_in_chunks
-    pools, *plain = cores.together(
+    pools, *plain = parallel.together(
         partial(_entrant_pools, table),
         *(partial(_sharpness_and_accuracy, table, *chunk) for chunk in chunks),
         size=len(cells.event),
@@ -80,7 +80,7 @@ def _entrant_pools(table: ScoreTable) -> Pools:
         run = cells.bounds.searchsorted(new, side="right") - 1
         keys, pools = grown(kept.keys, kept.pools, p, y, run, cells.bounds)
     else:
-        parts = cores.each(partial(_pooled, table), table.entrant_chunks, size=len(cells.event))
+        parts = parallel.each(partial(_pooled, table), table.entrant_chunks, size=len(cells.event))
         keys = np.concatenate([keys for keys, _ in parts])
         pools = Pools.join([pools for _, pools in parts])
     if unweighted and len(keys) > (len(kept.keys) if kept else 0):

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import ndtri, stdtrit
 
-from baserate.scoring import cores
+from baserate.scoring import parallel
 from baserate.scoring.arrays import Floats, Ints
 
 RESAMPLES = 400
@@ -67,13 +67,15 @@ class Buckets:
             by_bucket = signed(by_sign[:, 0], by_sign[:, 1]).sum(axis=1)
             sums[:, first : first + len(by_bucket)] = weights @ by_bucket.T
 
-        cores.each(add_up, range(0, rows, ROWS_AT_ONCE), size=len(terms))
+        parallel.each(add_up, range(0, rows, ROWS_AT_ONCE), size=len(terms))
         return sums
 
 
 def middle_ranks(scores: Floats) -> tuple[Ints, Ints]:
     """Return the middle 95% of each column's ranks within the rows."""
-    parts = cores.in_parts(lambda rows: _ranks_in_rows(scores[rows]), len(scores), size=scores.size)
+    parts = parallel.in_parts(
+        lambda rows: _ranks_in_rows(scores[rows]), len(scores), size=scores.size
+    )
     ranks = np.ascontiguousarray(np.vstack(parts).T)
     ranks.sort(axis=1)
     tail = round(0.025 * len(scores))

@@ -18,7 +18,7 @@ from baserate.evaluation.scores.cells import Cells
 from baserate.model.fields import BUILT_IN
 from baserate.model.limits import LIMITS, past
 from baserate.model.parameters import RankingName
-from baserate.scoring import cores
+from baserate.scoring import parallel
 from baserate.scoring.arrays import Bools, Floats, Ints, groups, ratio
 
 BLOCK_CELLS = 4_000_000
@@ -104,7 +104,7 @@ def pairwise(cells: Cells, field: Bools) -> Ranked:
     terms = np.empty(len(loss))
     for rows, at, (losses, answers) in _blocks(cells, loss, ones):
         products = partial(matmul, mine, answers), partial(matmul, theirs, losses)
-        own, others = (each.take(at) for each in cores.together(*products, size=len(at)))
+        own, others = (each.take(at) for each in parallel.together(*products, size=len(at)))
         terms[rows] = loss[rows] * own - others
 
     def moves(changes: Cells) -> Floats:

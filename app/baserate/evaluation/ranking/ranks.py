@@ -13,7 +13,7 @@ from baserate.evaluation.significance.paired import MIN_OBSERVATIONS, TIE, UNSEE
 from baserate.model.fields import BASE_RATE
 from baserate.model.parameters import BoardParameters, RankingName
 from baserate.model.tournament import Tournament
-from baserate.scoring import cores
+from baserate.scoring import parallel
 from baserate.scoring.arrays import Bools, Floats, Ints, ratio
 
 
@@ -122,7 +122,7 @@ def _resampled(ranked: Ranked, changes: Cells, cluster: Ints) -> Floats:
         shares = np.bincount(cluster, cells.weight / cells.weight.sum())
         return own.perturbed(ranked.moves(changes)) * float(np.sqrt(UNSEEN * (shares @ shares)))
 
-    positions: Floats = np.add(*cores.together(surprised, reweighted, size=len(cells.event)))
+    positions: Floats = np.add(*parallel.together(surprised, reweighted, size=len(cells.event)))
     return positions
 
 

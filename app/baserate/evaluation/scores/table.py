@@ -21,7 +21,7 @@ from baserate.model.fields import BASE_RATE, BUILT_IN
 from baserate.model.parameters import Scope
 from baserate.model.requests import no_entrant
 from baserate.model.snapshot import Snapshot
-from baserate.scoring import cores
+from baserate.scoring import parallel
 from baserate.scoring.arrays import Bools, Floats, Ints, opens_run
 from baserate.scoring.forecasts import Forecasts, Kind
 from baserate.scoring.pairs import Pairs
@@ -171,7 +171,7 @@ def score_table(season: Season, scope: Scope, built_in: Sequence[str] = ()) -> S
     spans = season.spans
     if (season.forecast & ~covered).any():
         spans = spans.where(covered.take(spans.event))
-    rate, marks = cores.together(
+    rate, marks = parallel.together(
         lambda: rule.score(state.pairs(spans.forecasts, spans.event, log1p=log1p), options),
         lambda: benchmarks(season, members, covered, rule, log1p=log1p),
         size=len(spans.event),
@@ -227,7 +227,7 @@ def _cells(
     roster = np.array(list(state.snapshot.entrants), dtype=np.int32)
     answered = np.diff(parts[0].cells.entrant.searchsorted(roster), append=len(parts[0].score))
     sizes = [0, *answered[answered > 0], *(len(part.score) for part in parts[1:])]
-    event, score = cores.together(
+    event, score = parallel.together(
         lambda: np.concatenate([part.cells.event for part in parts]),
         lambda: np.concatenate([part.score for part in parts]),
         size=len(parts[0].score),

@@ -7,7 +7,7 @@ import numpy as np
 from baserate.evaluation.selection.state import State
 from baserate.model.parameters import Timing
 from baserate.model.times import NEVER, UNTIMED
-from baserate.scoring import cores
+from baserate.scoring import parallel
 from baserate.scoring.arrays import Bools, Floats, Ints, Rows, bounds_of, closes_run, opens_run
 from baserate.scoring.forecasts import Forecasts
 
@@ -78,7 +78,7 @@ def counted_spans(state: State, timing: Timing) -> tuple[Spans, Clock]:
     history, clock = state.history, _clock(state, timing)
     # No forecast is in time for an event that is not resolved.
     deadline = np.where(state.columns["resolved"], state.cutoff, UNTIMED - 1)
-    in_time, last = cores.together(
+    in_time, last = parallel.together(
         lambda: history.made_at <= deadline.take(history.event),
         lambda: closes_run(history.event, history.entrant),
         size=len(history),

@@ -11,7 +11,7 @@ from baserate.evaluation.significance.matchups import Matchups, Reference
 from baserate.evaluation.significance.paired import paired_test
 from baserate.evaluation.significance.surprises import Surprises
 from baserate.model.fields import BASE_RATE
-from baserate.scoring import cores
+from baserate.scoring import parallel
 from baserate.scoring.arrays import Bools, Ints, ratio
 
 
@@ -29,7 +29,7 @@ def verdicts(table: ScoreTable, name: str) -> tuple[BoardColumns, Cells]:
         changes[slice(*cells.bounds[list(rows)])] = surprises.of_cells(spans, rises)
         return _tested(table, reference.meets(*rows, rises))
 
-    parts = cores.each(judge, pairwise(table.cuts), size=len(cells.event))
+    parts = parallel.each(judge, pairwise(table.cuts), size=len(cells.event))
     columns = {field: np.concatenate([part[field] for part in parts]) for field in parts[0]}
     if columns["proven"].any():
         rows, other, ahead = (

@@ -38,7 +38,7 @@ def number_keys(keys: Ints) -> tuple[Ints, Ints]:
         heads = np.flatnonzero(opens)
         codes, first = number_keys(keys[heads])
         return np.repeat(codes, np.diff(heads, append=rows)), heads[first]
-    if keys.max() > 2 * rows + 1024:
+    if int(keys.max()) > 2 * rows + 1024:
         keys = np.unique(keys, return_inverse=True)[1]
     first = np.full(int(keys.max()) + 1, rows, dtype=np.int32)
     np.minimum.at(first, keys, np.arange(rows, dtype=np.int32))
@@ -93,9 +93,16 @@ def _keys(cells: pl.Series) -> Ints:
         factor = cells.to_frame().lazy().cast(pl.Categorical(pl.Categories.random()))
         cells = factor.collect(engine="streaming").to_series()
     if isinstance(cells.dtype, pl.Categorical | pl.Enum):
-        return (cells.to_physical().cast(pl.Int32) + 1).fill_null(0).to_numpy()
+        codes = cells.to_physical()
+        return ((codes.cast(pl.UInt32) + 1).fill_null(0) if codes.has_nulls() else codes).to_numpy()
     cells = cells.to_physical()
     cells = cells.cast(pl.Int8) if cells.dtype == pl.Boolean else cells
+    if (
+        cells.dtype.is_integer()
+        and not cells.has_nulls()
+        and (small := cells.to_numpy()).min() >= 0
+    ):
+        return small
     return cells.unique().sort().search_sorted(cells).to_numpy()
 
 

@@ -8,8 +8,8 @@ import polars as pl
 
 from baserate.errors import Cause, Invalid
 from baserate.files.cells.reader import Reader, loose_numbers, spellings
-from baserate.model.wording import quoted
 from baserate.scoring.arrays import Bools, Floats
+from baserate.wording import quoted
 
 _EXPONENT = r"(?:[eE][+-]?[0-9]+)?"
 _GAP = r"[ \u00a0\u202f\u2009'’]"
@@ -31,7 +31,10 @@ class Numbers:
 
     def __init__(self, reader: Reader) -> None:
         self.reader = reader
-        self.blank_numbers = loose_numbers(spellings(reader.options.na)).drop_nulls().to_numpy()
+
+    @cached_property
+    def blank_numbers(self) -> Floats:
+        return loose_numbers(spellings(self.reader.options.na)).drop_nulls().to_numpy()
 
     def read(self, column: int, *, share: bool = False, percent: bool = False) -> Floats:
         """Read a column, and reject the rows that hold neither a number nor a blank.

@@ -12,8 +12,8 @@ from baserate.files.columns import Layout
 from baserate.files.table import Table
 from baserate.model.fields import id_problem
 from baserate.model.import_options import ImportOptions, split_names
-from baserate.model.wording import counted, quoted
 from baserate.scoring.arrays import Bools, Floats, Ints, opens_run
+from baserate.wording import counted, quoted
 
 # Says what is wrong with a row.
 Why = Callable[[int], str | Cause]

@@ -12,8 +12,8 @@ from baserate.errors import Cause, Invalid
 from baserate.files.cells.reader import Reader, loose_numbers
 from baserate.files.columns import TIMES
 from baserate.model.times import UNTIMED
-from baserate.model.wording import quoted
 from baserate.scoring.arrays import Ints
+from baserate.wording import quoted
 
 SECOND = 1_000_000
 DAY = 86_400 * SECOND

@@ -18,10 +18,10 @@ from baserate.model.history import History, Signed
 from baserate.model.limits import LIMITS, past
 from baserate.model.times import UNTIMED
 from baserate.model.tournament import Entrant
-from baserate.model.wording import counted, quoted
 from baserate.scoring.arrays import Bools, Ints, ranges, starts_of
 from baserate.scoring.forecasts import Forecasts, Form
 from baserate.scoring.forms import FORMS, HAS_CATEGORIES, HAS_LEVELS
+from baserate.wording import counted, quoted
 
 TIME = pl.Datetime("us", "UTC")
 SCHEMA = pl.Schema(

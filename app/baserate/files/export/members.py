@@ -25,7 +25,7 @@ from baserate.model.fields import validated
 from baserate.model.json_text import parse_json
 from baserate.model.limits import LIMITS
 from baserate.model.output import as_json
-from baserate.model.wording import quoted
+from baserate.wording import quoted
 
 M = TypeVar("M", bound=BaseModel)
 

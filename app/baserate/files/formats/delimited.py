@@ -22,8 +22,8 @@ from baserate.files.table import (
     without_margins,
 )
 from baserate.model.limits import MB
-from baserate.model.wording import counted
 from baserate.scoring.arrays import Ints
+from baserate.wording import counted
 
 DELIMITERS = {"comma": ",", "semicolon": ";", "tab": "\t", "bar": "|"}
 QUOTE, NEWLINE = b'"\n'

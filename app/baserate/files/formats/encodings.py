@@ -1,7 +1,7 @@
 """A text file's bytes as UTF-8."""
 
 from baserate.errors import Invalid
-from baserate.model.wording import quoted
+from baserate.wording import quoted
 
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 

@@ -1,7 +1,7 @@
 """A pandas, polars or Arrow frame as a table. Only the columns that are read are converted."""
 
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cache
 from typing import Any
 
@@ -9,7 +9,7 @@ import polars as pl
 
 from baserate.errors import Invalid, TableLocation
 from baserate.files.limits import check_limit
-from baserate.files.table import Locations, Table, in_columns, nested_column
+from baserate.files.table import Locations, Table, nested_column
 
 
 def frame_table(frame: Any) -> Table:
@@ -17,17 +17,17 @@ def frame_table(frame: Any) -> Table:
     column: Callable[[int], pl.Series]
     labels = None
     if is_pandas(frame):
-        labels, frame = frame.index, _with_named_index(frame)
+        labels, frame = _labels(frame.index), _with_named_index(frame)
         names, column = list(map(str, frame.columns)), lambda at: _from_pandas(frame.iloc[:, at])
     else:
         frame = as_polars(frame)
         names, column = frame.columns, lambda at: _flat(frame.to_series(at))
     check_limit("rows", len(frame))
 
-    def origin(number: int, columns: Sequence[str]) -> TableLocation:
-        row = number - 1
-        renumbered = labels is not None and str(labels[row]) != str(row)
-        return in_columns("row", row, columns, f" (index {labels[row]})" if renumbered else "")  # type: ignore[index]
+    def origin(number: int, columns: tuple[str, ...]) -> TableLocation:
+        return TableLocation(
+            "row", number - 1, columns, None if labels is None else labels[number - 1]
+        )
 
     return Table(Locations(names, origin=origin), len(frame), cache(column))
 
@@ -55,6 +55,11 @@ def as_polars(frame: object) -> pl.DataFrame:
             f"expected a pandas, polars or Arrow frame, or a path, not {type(frame).__name__}"
         )
     return pl.DataFrame(frame)
+
+
+def _labels(index: Any) -> Any:
+    """Return a pandas index as something quick to look up, if it is more than the rows' numbers."""
+    return None if index.equals(sys.modules["pandas"].RangeIndex(len(index))) else index.to_numpy()
 
 
 def _with_named_index(frame: Any) -> Any:
@@ -85,6 +90,10 @@ def _from_pandas(cells: Any) -> pl.Series:
         codes, distinct = cells.factorize()
     except (TypeError, NotImplementedError):
         raise nested_column(str(cells.name)) from None
-    texts = [str(each).encode(errors="replace").decode() for each in distinct.tolist()]
-    # A missing value has the code -1, and so takes the last.
-    return pl.Series([*texts, None], dtype=pl.Categorical(pl.Categories.random())).gather(codes)
+    texts = pl.Series(
+        [str(each).encode(errors="replace").decode() for each in distinct.tolist()], dtype=pl.String
+    )
+    if codes.min(initial=0) < 0 or texts.n_unique() < len(texts):
+        return texts.append(pl.Series([None], dtype=pl.String)).gather(codes)  # -1 is a blank.
+    kind = pl.Enum(texts)
+    return pl.Series(codes).cast(pl.Series(dtype=kind).to_physical().dtype).cat.to(kind)

@@ -6,15 +6,15 @@ and line, or the frame's own row, and not a row of a file that the user has neve
 
 import io
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import replace
 from functools import cache
 
 import polars as pl
 
 from baserate.errors import TableLocation
-from baserate.files.table import Table, in_columns, plain, unreadable
-from baserate.model.wording import quoted
+from baserate.files.table import Table, plain, unreadable
+from baserate.wording import quoted
 
 # The text before the row's number, such as "model-output/a.csv, line", and that number.
 ORIGIN = ("baserate:unit", "baserate:row")
@@ -33,12 +33,12 @@ def with_origins(table: Table) -> Table:
     def column(name: str) -> pl.Series:
         return table.column(names.index(name))
 
-    def origin(number: int, columns: Sequence[str]) -> TableLocation:
+    def origin(number: int, columns: tuple[str, ...]) -> TableLocation:
         source = OUTCOME_ORIGIN if gathered and "outcome" in columns else ORIGIN
         unit, row = (column(name)[number - 1] for name in source)
         if not (isinstance(unit, str) and isinstance(row, int)):
             raise unreadable(f"the columns {' and '.join(source)} must hold text and a number")
-        return in_columns(unit[:1000], row, () if gathered else columns)
+        return TableLocation(unit[:1000], row, () if gathered else columns)
 
     own = names[: -4 if gathered else -2]
     locations = replace(table.locations, names=own, origin=origin)

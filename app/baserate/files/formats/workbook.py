@@ -22,7 +22,7 @@ from baserate.files.table import (
     unreadable,
     without_margins,
 )
-from baserate.model.wording import listed, quoted
+from baserate.wording import listed, quoted
 
 # What the reader holds for each cell of a sheet's bounding box, filled or not.
 BOX_CELL_BYTES = 32

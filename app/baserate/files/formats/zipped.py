@@ -6,7 +6,7 @@ import zlib
 
 from baserate.files.limits import check_limit
 from baserate.files.table import unreadable
-from baserate.model.wording import quoted
+from baserate.wording import quoted
 
 _DAMAGE = zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError, OverflowError
 

@@ -12,7 +12,7 @@ from baserate.files.hub.tables import Spellings
 from baserate.files.layouts.where import split_condition
 from baserate.files.table import plain
 from baserate.model.hub_options import HubOptions
-from baserate.model.wording import counted, listed, quoted
+from baserate.wording import counted, listed, quoted
 
 ROWS = "row count"
 

@@ -23,9 +23,9 @@ from baserate.files.hub.tables import (
     respelt,
 )
 from baserate.model.fields import id_problem
-from baserate.model.wording import listed, quoted
 from baserate.scoring.arrays import Bools, Floats, Ints, bounds_of, opens_run, stable_order
 from baserate.scoring.forecasts import LEVEL_DECIMALS
+from baserate.wording import listed, quoted
 
 POINTS = ("mean", "median")
 

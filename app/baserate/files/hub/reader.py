@@ -22,7 +22,7 @@ from baserate.files.hub.tables import FILE, LINE, unit_of
 from baserate.files.hub.truth import EVENT, OUTCOME, TARGET_DATA, Truth, join_truth, read_truth
 from baserate.model.hub_options import HubOptions, OutputType
 from baserate.model.import_options import ImportOptions, join_names
-from baserate.model.wording import counted, listed
+from baserate.wording import counted, listed
 
 POINT_RULES = {"mean": "squared_error", "median": "absolute_error"}
 # Only so many models' files are in memory at once.

@@ -13,7 +13,7 @@ from baserate.errors import BaserateError, Invalid
 from baserate.files.formats.detection import read_table
 from baserate.files.table import plain
 from baserate.model.import_options import ImportOptions
-from baserate.model.wording import counted, quoted
+from baserate.wording import counted, quoted
 
 # No column of a file has these names, since `plain` leaves no space in one.
 FILE, LINE = "file number", "line number"

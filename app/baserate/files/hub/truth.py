@@ -18,7 +18,7 @@ from baserate.files.hub.tables import (
     tables_in,
     unit_of,
 )
-from baserate.model.wording import listed, quoted
+from baserate.wording import listed, quoted
 
 TARGET_DATA = "target-data"
 USUAL_NAMES = ("oracle-output", "time-series")

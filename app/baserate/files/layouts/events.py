@@ -15,10 +15,10 @@ from baserate.files.limits import check_limit
 from baserate.model.events import Event
 from baserate.model.fields import id_problem, text_problem
 from baserate.model.times import UNTIMED
-from baserate.model.wording import counted, quoted
 from baserate.scoring.arrays import Bools, Ints
 from baserate.scoring.forecasts import Kind
 from baserate.scoring.validity import LARGEST
+from baserate.wording import counted, quoted
 
 
 @dataclass(frozen=True)
@@ -59,30 +59,40 @@ def name_events(reader: Reader, rows: Ints | None, kind: Kind, known: Mapping[st
         )
 
     keys = read_keys(reader, columns)
-    events, problems = [], {}
-    seen: dict[str, int] = {}
-    for key, parts in enumerate(keys.parts):
-        id = "|".join(parts)
-        if not any(parts):
-            problems[key] = "is blank"
-        elif cause := id_problem(id):
-            problems[key] = f"the event's id {quoted(id)} {cause}"
-        elif seen.setdefault(id, key) != key:
-            other = reader.locations.row(int(keys.first[seen[id]]))
-            problems[key] = f"joins to {quoted(id)}, as different values do in {other}"
-        tags = {tag: part for tag, part in zip(columns, parts, strict=True) if part}
-        if id in known:
-            events.append(Event(id, known[id].kind, tags=tags if reader.options.event else {}))
-        else:
-            events.append(Event(id, kind, tags=tags))
+    ids, names = list(map("|".join, keys.parts)), list(columns)
+    problems = _id_problems(reader, keys, ids)
+    tags = [dict(zip(names, parts, strict=True)) for parts in keys.parts]
+    gaps = [key for key, parts in enumerate(keys.parts) if key not in problems and "" in parts]
+    for key in gaps:
+        tags[key] = {name: part for name, part in tags[key].items() if part}
+    events = [
+        Event(id, known[id].kind, tags=own if reader.options.event else {})
+        if id in known
+        else Event(id, kind, tags=own)
+        for id, own in zip(ids, tags, strict=True)
+    ]
     reject_keys(reader, keys.codes, problems, list(columns.values()))
-    gaps = [key for key, parts in enumerate(keys.parts) if key not in problems and not all(parts)]
     if gaps:
         reader.note(
             f"Part of the id is blank in {counted(len(gaps), 'event')}, such as "
             f"{quoted(events[gaps[0]].id)} in {reader.locations.row(int(keys.first[gaps[0]]))}."
         )
     return Named(keys.codes, keys.first, events)
+
+
+def _id_problems(reader: Reader, keys: Keys, ids: list[str]) -> dict[int, str]:
+    """Find the keys that make no id. Each part has been checked, but not what they join to."""
+    problems = {key: "is blank" for key, parts in enumerate(keys.parts) if not any(parts)}
+    seen: dict[str, int] = {}
+    for key, id in enumerate(ids if len(reader.layout["event"]) > 1 else ()):
+        if key in problems:
+            continue
+        if cause := id_problem(id):
+            problems[key] = f"the event's id {quoted(id)} {cause}"
+        elif seen.setdefault(id, key) != key:
+            other = reader.locations.row(int(keys.first[seen[id]]))
+            problems[key] = f"joins to {quoted(id)}, as different values do in {other}"
+    return problems
 
 
 def reject_keys(

@@ -14,10 +14,10 @@ from baserate.files.limits import check_limit
 from baserate.files.table import Locations
 from baserate.model.batch import Batch, Part
 from baserate.model.times import UNTIMED
-from baserate.model.wording import counted, quoted
-from baserate.scoring import cores
-from baserate.scoring.arrays import Bools, Floats, Ints, Rows, opens_run, starts_of
+from baserate.scoring import parallel
+from baserate.scoring.arrays import Bools, Floats, Ints, Rows, constant, opens_run, starts_of
 from baserate.scoring.forecasts import Forecasts, Form
+from baserate.wording import counted, quoted
 
 
 @dataclass(frozen=True)
@@ -37,37 +37,46 @@ def gather(
     reader: Reader, form: Form, cells: ForecastValues, named: Named, made_at: Ints | None
 ) -> Batch:
     """Return the forecasts of the good rows, in the order in which the file starts them."""
-    shape = cells.values.shape
-    blank = np.isnan(cells.values)
-    _note_blanks(reader, blank & reader.good[:, None])
+    shape, blank = cells.values.shape, np.isnan(cells.values)
+    if blank.any():
+        _note_blanks(reader, blank & reader.good[:, None])
+    entrants, events = cells.entrants, [event.id for event in named.events]
     keep = ~blank & reader.good[:, None]
-    if form == Form.QUANTILES and reader.layout.item is None and keep.size and keep.all():
-        starts: Ints = np.arange(0, cells.values.size, shape[1], dtype=np.int32)
-        forecasts = Forecasts.dense(form, _beside_levels(cells))
+    is_single = form in (Form.PROBABILITY, Form.POINT) and shape[1] == 1
+    row: Ints | None = None
+    if (is_single or form == Form.QUANTILES) and reader.layout.item is None and keep.all():
+        # The usual table has one forecast in each row, and so needs no gathering.
+        check_limit("forecasts", shape[0])
+        forecasts = Forecasts.dense(form, cells.values if is_single else _beside_levels(cells))
+        entrant, event = np.broadcast_to(cells.entrant[:, 0], shape[0]), named.codes
+        column = None
     else:
         entries = _entries(reader, form, cells, named, made_at, keep.ravel())
         opens = np.flatnonzero(opens_run(entries.forecast))
         if not len(opens):
             return Batch.empty()
-        starts = entries.cell[opens]
+        check_limit("forecasts", len(opens))
         forecasts = _pack(form, entries, np.diff(opens, append=len(entries.cell)), cells.levels)
-
-    check_limit("forecasts", len(starts))
-    row, column = np.divmod(starts, shape[1])
-    entrant = np.broadcast_to(cells.entrant, shape)[row, column]
-    entrants, first = number_keys(entrant)
-    event = named.codes[row]
-    events, first_event = number_keys(event)
+        row, column = np.divmod(entries.cell[opens], shape[1])
+        entrants, entrant = _in_use(entrants, np.broadcast_to(cells.entrant, shape)[row, column])
+        events, event = _in_use(events, named.codes[row])
+        made_at = None if made_at is None else made_at[row]
     return Batch(
-        entrants=[cells.entrants[position] for position in entrant[first].tolist()],
-        events=[named.events[position].id for position in event[first_event].tolist()],
-        entrant=entrants,
-        event=events,
-        made_at=np.full(len(row), UNTIMED) if made_at is None else made_at[row],
-        forecasts=forecasts,
-        location=_Locator(reader.locations, _columns(reader), row, column),
-        labels=cells.labels,
+        entrants,
+        events,
+        entrant,
+        event,
+        constant(UNTIMED, len(event)) if made_at is None else made_at,
+        forecasts,
+        _Locator(reader.locations, _columns(reader), row, column),
+        cells.labels,
     )
+
+
+def _in_use(ids: list[str], codes: Ints) -> tuple[list[str], Ints]:
+    """Keep the ids that these codes name, in order of first mention, and renumber the codes."""
+    renumbered, first = number_keys(codes)
+    return [ids[code] for code in codes[first].tolist()], renumbered
 
 
 def _beside_levels(cells: ForecastValues) -> Floats:
@@ -76,7 +85,7 @@ def _beside_levels(cells: ForecastValues) -> Floats:
     def fill(rows: slice) -> None:
         numbers[rows, 0], numbers[rows, 1] = cells.levels, cells.values[rows]
 
-    cores.in_parts(fill, len(numbers), size=numbers.size)
+    parallel.in_parts(fill, len(numbers), size=numbers.size)
     return numbers.reshape(len(numbers), -1)
 
 
@@ -114,18 +123,20 @@ def _entries(
 
 @dataclass(frozen=True)
 class _Locator:
-    """Says where a forecast starts, without keeping the file in memory."""
+    """Says where a forecast starts. Without `row` and `column`, forecast i is in row i."""
 
     locations: Locations
     columns: dict[str, list[int]]
-    row: Ints
-    column: Ints
+    row: Ints | None
+    column: Ints | None
 
     def __call__(self, forecast: int, part: Part) -> Location:
         columns = self.columns[part]
         if (own := self.columns["entrant_columns"]) and part in ("entrant", "forecast"):
-            columns = [own[self.column[forecast]]]
-        return self.locations.cell(int(self.row[forecast]), *columns)
+            columns = [own[0 if self.column is None else self.column[forecast]]]
+        return self.locations.cell(
+            forecast if self.row is None else int(self.row[forecast]), *columns
+        )
 
 
 def _columns(reader: Reader) -> dict[str, list[int]]:

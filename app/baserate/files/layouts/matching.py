@@ -6,7 +6,7 @@ from baserate.errors import Invalid
 from baserate.files.cells.reader import Reader
 from baserate.files.layouts.events import Keys
 from baserate.model.events import Event
-from baserate.model.wording import counted, listed, quoted
+from baserate.wording import counted, listed, quoted
 
 
 def match_events(reader: Reader, keys: Keys, known: Mapping[str, Event]) -> list[list[Event]]:

@@ -15,9 +15,9 @@ from baserate.files.layouts.events import reject_keys
 from baserate.model.events import Event, Outcome, PendingResolution
 from baserate.model.import_options import TRUTH
 from baserate.model.times import UNTIMED
-from baserate.model.wording import listed, quoted
 from baserate.scoring.arrays import Bools, Ints
 from baserate.scoring.validity import LARGEST
+from baserate.wording import listed, quoted
 
 DISPUTED = -2
 
@@ -74,7 +74,14 @@ def resolutions_of(
     if any(event.kind == "numeric" for events in targets for event in events):
         values = numbers.parse(outcomes.cells.texts, outcomes.columns[0])[0].tolist()
 
+    read: dict[tuple[object, ...], StatedOutcome | None] = {}
+
     def stated_outcome(event: Event, text: int) -> StatedOutcome | None:
+        if (key := (text, event.kind, event.categories)) not in read:
+            read[key] = read_outcome(event, text)
+        return read[key]
+
+    def read_outcome(event: Event, text: int) -> StatedOutcome | None:
         if outcomes.annuls[text]:
             return "annul", None
         if outcomes.blank[text] and texts[text] not in event.categories:
@@ -87,7 +94,7 @@ def resolutions_of(
     pair_keys, pair_texts = keys[first].tolist(), outcomes.cells.codes[first].tolist()
     for pair, (key, text) in enumerate(zip(pair_keys, pair_texts, strict=True)):
         try:
-            stated_outcomes = tuple(stated_outcome(event, text) for event in targets[key])
+            stated_outcomes = tuple([stated_outcome(event, text) for event in targets[key]])
         except ValueError as error:
             problems[pair] = error.args[0]
         else:
@@ -95,20 +102,24 @@ def resolutions_of(
                 said[pair] = distinct.setdefault(stated_outcomes, len(distinct))
     reject_keys(reader, pairs, problems, outcomes.columns)
 
-    said = said[pairs]
-    rows = _undisputed(reader, keys, targets, said, said >= 0, outcomes.columns)
+    if reader.good.all() and len(first) == len(targets):
+        rows = np.where(said >= 0, first, -1)  # All the rows of each key say the same.
+    else:
+        by_row = said.take(pairs)
+        rows = _undisputed(reader, keys, targets, by_row, by_row >= 0, outcomes.columns)
     times: list[int | None] = [None] * len(targets)
     if resolved_at is not None:
         columns = list(reader.layout["resolved_at"].values())
-        stated = (said >= 0) & (resolved_at != UNTIMED)
+        stated = (said >= 0).take(pairs) & (resolved_at != UNTIMED)
         timed = _undisputed(reader, keys, targets, resolved_at, stated, columns)
         times = [int(resolved_at[row]) if row >= 0 else None for row in timed]
         rows[timed == DISPUTED] = DISPUTED
 
     resolutions = []
-    for events, row, time in zip(targets, rows.tolist(), times, strict=True):
+    stating = outcomes.cells.codes[np.maximum(rows, 0)].tolist()
+    for events, row, text, time in zip(targets, rows.tolist(), stating, times, strict=True):
         for event in events if row >= 0 else []:
-            if found := stated_outcome(event, outcomes.cells.codes[row]):
+            if found := stated_outcome(event, text):
                 action, outcome = found
                 location, reason = (
                     reader.locations.cell(row, *outcomes.columns),

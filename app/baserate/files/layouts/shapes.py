@@ -14,8 +14,8 @@ from baserate.model.events import Event
 from baserate.model.fields import id_problem
 from baserate.model.import_options import split_names
 from baserate.model.limits import LIMITS, past
-from baserate.model.wording import counted, quoted
 from baserate.scoring.arrays import opens_run
+from baserate.wording import counted, quoted
 
 
 def set_categories(

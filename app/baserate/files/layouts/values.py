@@ -8,9 +8,9 @@ import polars as pl
 from baserate.errors import Cause, Invalid
 from baserate.files.cells.numbers import Numbers
 from baserate.files.cells.reader import Reader
-from baserate.model.wording import quoted
 from baserate.scoring.arrays import Bools, Floats, Ints
 from baserate.scoring.forecasts import LEVEL_DECIMALS, Form
+from baserate.wording import quoted
 
 SHARES = (Form.PROBABILITY, Form.PROBABILITIES)
 

@@ -8,8 +8,8 @@ from baserate.errors import Invalid
 from baserate.files.cells.factors import as_read, factorize
 from baserate.files.columns import Header
 from baserate.files.table import Table
-from baserate.model.wording import listed, quoted
 from baserate.scoring.arrays import Ints
+from baserate.wording import listed, quoted
 
 _WHOLE = r"^(-?[0-9]+)\.0+$"
 

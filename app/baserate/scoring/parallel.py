@@ -1,4 +1,8 @@
-"""Array work shared with a second core. NumPy lets go of Python's lock while it computes."""
+"""Array work shared with a second core. NumPy lets go of Python's lock while it computes.
+
+All of it goes through `together`, which may always run its tasks one after another instead.
+`benchmarks/second_core.py` measures what the second core gains.
+"""
 
 from collections import deque
 from collections.abc import Callable, Iterable

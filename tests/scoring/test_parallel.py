@@ -6,9 +6,9 @@ import time
 import numpy as np
 import pytest
 
-from baserate.scoring import cores
+from baserate.scoring import parallel
 
-LARGE = 100 * cores.WORTH_SHARING
+LARGE = 100 * parallel.WORTH_SHARING
 
 
 def test_results_keep_their_order_and_both_threads_work():
@@ -19,23 +19,23 @@ def test_results_keep_their_order_and_both_threads_work():
             met.wait()
         return number
 
-    assert cores.each(task, range(6), size=LARGE) == list(range(6))
+    assert parallel.each(task, range(6), size=LARGE) == list(range(6))
 
 
 def test_tasks_may_nest():
     def inner(number):
         time.sleep(0.01)
-        return sum(cores.each(lambda each: each * number, range(4), size=LARGE))
+        return sum(parallel.each(lambda each: each * number, range(4), size=LARGE))
 
-    assert cores.each(inner, range(4), size=LARGE) == [0, 6, 12, 18]
+    assert parallel.each(inner, range(4), size=LARGE) == [0, 6, 12, 18]
 
 
 def test_the_spare_thread_raises_as_the_caller_would():
     with np.errstate(divide="raise"), pytest.raises(FloatingPointError):
-        cores.together(lambda: time.sleep(0.1), lambda: np.ones(1) / 0, size=LARGE)
+        parallel.together(lambda: time.sleep(0.1), lambda: np.ones(1) / 0, size=LARGE)
 
 
 @pytest.mark.parametrize("rows", [0, 1, 7, 8, 9, 1001])
 def test_parts_cover_the_rows_once(rows):
-    parts = cores.in_parts(lambda part: range(rows)[part], rows, size=LARGE)
+    parts = parallel.in_parts(lambda part: range(rows)[part], rows, size=LARGE)
     assert [row for part in parts for row in part] == list(range(rows))
