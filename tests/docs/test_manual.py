@@ -1,16 +1,19 @@
 import csv
 import re
 import subprocess
+import sys
+from typing import get_args
 
 import pytest
 
 from baserate.api.roles import TOURNAMENT
 from baserate.api.routers import ROUTERS
 from baserate.api.routes.boards import BoardQuery
+from baserate.errors import Code
 from baserate.evaluation.ranking.methods import RANKINGS
 from baserate.model.requests import NewEvent
 from baserate.model.results.board import Row
-from tests.servers import ROOT, Server
+from tests.servers import ADMIN_TOKEN, ROOT, Server
 
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
 
@@ -52,3 +55,18 @@ def test_every_ranking_parameter_and_row_field_is_documented():
     parameters = [field.alias or name for name, field in BoardQuery.model_fields.items()]
     names = [*RANKINGS, *parameters, *Row.__annotations__]
     assert [name for name in names if f"`{name}`" not in page] == []
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/library.md"])
+def test_the_python_examples_run(page, demo_server, tmp_path):
+    code = "".join(re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.S))
+    service = {"BASERATE_URL": demo_server.url, "BASERATE_TOKEN": ADMIN_TOKEN}
+    output = subprocess.check_output(
+        [sys.executable, "-c", code], cwd=tmp_path, env=service, text=True
+    )
+    assert "base-rate" in output
+
+
+def test_every_error_code_is_documented():
+    page = (ROOT / "docs" / "api.md").read_text()
+    assert [code for code in get_args(Code) if f"`{code}`" not in page] == []

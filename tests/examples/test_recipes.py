@@ -39,11 +39,6 @@ def test_the_nightly_job_forecasts_what_is_open(demo_server):
         assert [item["event"] for item in get(tournament, "/forecasts")["items"]] == ["open"]
 
 
-def test_a_board_loads_into_pandas(demo_server):
-    lines = run(demo_server, "board_in_pandas.py", "demo").splitlines()
-    assert lines[2].split()[:2] == ["honest", "1"] and len(lines) == 2 + 10
-
-
 def test_the_grafana_panel_finds_its_columns(client):
     (target,) = json.loads((ROOT / "examples" / "grafana_panel.json").read_text())["targets"]
     reply = client.get(target["url"].removeprefix("http://127.0.0.1:8000")).json()

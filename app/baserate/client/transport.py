@@ -113,8 +113,11 @@ class Transport:
     ) -> Iterator[httpx.Response]:
         with python_wording():
             try:
-                with closing(self._send(method, path, body, query, stream)) as reply:
-                    if not reply.is_success:
+                reply, tried = self._send(method, path, body, query, stream)
+                with closing(reply):
+                    # A tournament takes its idempotency keys with it, so a retry finds nothing.
+                    was_deleted = method == "DELETE" and tried and reply.status_code == 404
+                    if not (reply.is_success or was_deleted):
                         raise self._error(reply)
                     yield reply
             except (httpx.ConnectError, httpx.ConnectTimeout, httpx.InvalidURL) as error:
@@ -129,8 +132,11 @@ class Transport:
 
     def _send(
         self, method: str, path: str, body: object, query: QueryValues | None, stream: bool
-    ) -> httpx.Response:
-        """Every try of a write has the same idempotency key, so the service carries it out once."""
+    ) -> tuple[httpx.Response, int]:
+        """Return the reply, and the number of tries before it.
+
+        Every try of a write has the same idempotency key, so the service carries it out once.
+        """
         data, headers = _encoded(body)
         if method != "GET":
             headers["Idempotency-Key"] = uuid.uuid4().hex
@@ -155,12 +161,12 @@ class Transport:
                     httpx.NetworkError, httpx.RemoteProtocolError, httpx.TimeoutException
                 ):
                     if (reply := send()).status_code not in BUSY:
-                        return reply
+                        return reply, tried
                     reply.close()
                     if (asked := reply.headers.get("Retry-After", "")).isdecimal():
                         wait = int(asked)
                 time.sleep(min(wait, LONGEST_WAIT))
-            return send()
+            return send(), self._retries
 
     def _error(self, reply: httpx.Response) -> BaserateError:
         reply.read()

@@ -8,29 +8,23 @@ from functools import cache
 
 from threadpoolctl import ThreadpoolController  # type: ignore[import-untyped]
 
-_lock, _undo, _running = threading.Lock(), ExitStack(), 0
+_changing = threading.Lock()
 _controller = cache(ThreadpoolController)
 
 
 @contextmanager
 def undisturbed() -> Iterator[None]:
-    """Pause the garbage collector and BLAS's threads, until the last concurrent call has ended.
+    """Pause the garbage collector and BLAS's threads.
 
     Each event makes a few objects and no cycle, so collecting would only add half to the time.
     Between small products, BLAS's threads spin on the core that `scoring/parallel.py` needs.
     """
-    global _running
-    with _lock:
-        _running += 1
-        if _running == 1:
-            _undo.enter_context(_controller().limit(limits=1, user_api="blas"))
+    with ExitStack() as undo:
+        # A concurrent call would take these settings for the caller's own, and put them back.
+        if _changing.acquire(blocking=False):
+            undo.callback(_changing.release)
+            undo.enter_context(_controller().limit(limits=1, user_api="blas"))
             if gc.isenabled():
                 gc.disable()
-                _undo.callback(gc.enable)
-    try:
+                undo.callback(gc.enable)
         yield
-    finally:
-        with _lock:
-            _running -= 1
-            if not _running:
-                _undo.close()
