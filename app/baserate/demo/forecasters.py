@@ -1,4 +1,4 @@
-"""A made-up world with known answers: the demo tournament.
+"""Simulated forecasters of known skill, for the demo tournament.
 
 A hidden state Z is standard normal, and an event happens with probability Φ(−0.5 + 1.2 Z).
 """

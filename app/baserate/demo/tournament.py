@@ -1,4 +1,4 @@
-"""The public demo tournament."""
+"""Creates the demo tournament from simulated forecasts."""
 
 import numpy as np
 

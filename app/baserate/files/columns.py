@@ -90,7 +90,7 @@ class Header:
 
 
 def find_layout(options: ImportOptions, header: Header, *, numeric: bool) -> Layout:
-    """`numeric` says that `entrant_columns` hold points."""
+    """Match the options to the header. `numeric` means that `entrant_columns` hold points."""
     columns = {
         parameter: _named(given, parameter, header)
         for parameter in (*SINGLE, *SEVERAL, *LABELLED)
@@ -111,9 +111,8 @@ def find_layout(options: ImportOptions, header: Header, *, numeric: bool) -> Lay
             if parameter in named:
                 raise Invalid.at(parameter, f"cannot be combined with {item or numbers}")
             del columns[parameter]
-    layout = Layout(
-        columns, form, columns.get(numbers, {}), next(iter(columns.get(item, {}).values()), None)
-    )
+    item_column = next(iter(columns.get(item, {}).values()), None)
+    layout = Layout(columns, form, columns.get(numbers, {}), item_column)
     _check(options, layout, header)
     return layout
 
@@ -155,7 +154,7 @@ def _forecast_columns(
     *,
     numeric: bool,
 ) -> tuple[Form | None, str, str]:
-    """Return the form, the parameter of its numbers, and that of its item. Named ones go first."""
+    """Return the form, and the parameters for its numbers and its item. Explicit ones win."""
     wide = [p for p in ("entrant_columns", *(f"{item}_columns" for item in ITEMS)) if p in named]
     items = [item for item in ITEMS if item in named]
     if len(clash := wide if len(wide) > 1 else items) > 1:

@@ -1,4 +1,4 @@
-"""Refusals of a file that is past a limit, made before it is unpacked."""
+"""Size checks that reject a file before it is unpacked."""
 
 from baserate.errors import BaserateError, TooLarge
 from baserate.model.limits import LIMITS, past

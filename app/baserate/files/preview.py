@@ -20,7 +20,7 @@ CELL_LENGTH = 40
 
 @dataclass(frozen=True)
 class Column:
-    """`parameters` are those that read it: None if the columns cannot be laid out at all."""
+    """`parameters` are the import options that read it, or None if no layout could be found."""
 
     name: str
     cells: list[str]
@@ -28,7 +28,7 @@ class Column:
 
 
 def read_columns(data: bytes, options: ImportOptions, known: Mapping[str, Event]) -> list[Column]:
-    """Describe the first columns, or none of a damaged file. Reading it whole names the faults."""
+    """Describe the first columns. A damaged file gives none, and the import reports why."""
     with suppress(pl.exceptions.PolarsError, pl.exceptions.PanicException):
         table = read_table(data, options, wanted_names(options))
         try:

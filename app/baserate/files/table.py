@@ -12,7 +12,7 @@ from baserate.errors import Cause, Invalid, TableLocation
 from baserate.scoring.arrays import Ints
 from baserate.wording import quoted
 
-# How far down a header may stand, below titles and empty rows.
+# How many rows are searched for the header, which may follow titles and empty rows.
 HEADER_ROWS = 100
 
 _TOTALS = re.compile(r"(grand )?totals?:?|sum:?|average:?", re.IGNORECASE)
@@ -83,7 +83,7 @@ class Table:
 
 
 def plain(name: str) -> str:
-    """Reduce a column's name to what matters in it.
+    """Normalize a column's name, so that case, padding and separators do not matter.
 
     >>> plain(" Made At ")
     'made_at'

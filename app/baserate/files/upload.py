@@ -1,4 +1,4 @@
-"""From a file's bytes to all that it says: events, forecasts and outcomes."""
+"""Reads a file's bytes into an `Upload` of events, forecasts and outcomes."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -55,7 +55,7 @@ def read_upload(data: bytes | Table, options: ImportOptions, known: Mapping[str,
     """Read a file. `known` holds the tournament's events by id, and is not changed.
 
     Raises:
-        Refusal: If the file cannot be read, or has a bad row and `on_error` is not `skip`.
+        BaserateError: If the file cannot be read, or has a bad row and `on_error` is not `skip`.
     """
     try:
         return _read(data, options, known)
@@ -96,7 +96,7 @@ def start_reading(
 
 
 def _reject_other_actions(reader: Reader, header: Header) -> None:
-    """The API's lists flag what is no forecast or outcome. Read as a blank, it would be undone."""
+    """Reject rows flagged withdraw, annul or reopen, which would otherwise be read as blanks."""
     for action in ("withdraw", "annul", "reopen"):
         if action in header and (column := header.find(action, action)) not in reader.layout.used:
             cells = reader.factor(column)
@@ -118,7 +118,7 @@ def _note_misspellings(reader: Reader, header: Header) -> None:
 def _without_topics(
     table: Table, layout: Layout, options: ImportOptions, known: Mapping[str, Event]
 ) -> Layout:
-    """Pass over a column that is called `category` but holds binary events' topics."""
+    """Ignore a column called `category` if it only holds the topics of binary events."""
     asked = options.category or options.categories or options.kind or options.outcome_columns
     if asked or layout.form != Form.PROBABILITIES or layout.item is None:
         return layout
@@ -183,13 +183,10 @@ def _read_events(
     if form and cells:
         batch = gather(reader, form, cells, named, times.get("made_at"))
     if form == Form.QUANTILES:
-        set_levels(
-            reader, batch, {event.id: event for event in named.events if event.id not in known}
-        )
-
-    kept = (
-        np.arange(len(named.events)) if reader.good.all() else np.unique(named.codes[reader.good])
-    )
+        new = {event.id: event for event in named.events if event.id not in known}
+        set_levels(reader, batch, new)
+    good = reader.good
+    kept = np.arange(len(named.events)) if good.all() else np.unique(named.codes[good])
     locations, first, columns = reader.locations, named.first[kept], reader.layout["event"].values()
     return Upload(
         [named.events[key] for key in kept.tolist()],
@@ -215,10 +212,10 @@ def _settle_unknown_events(
     outcomes: Outcomes | None,
     known: Mapping[str, Event],
 ) -> None:
-    """Decide on the new events in a file without forecasts, which does not tell their kind.
+    """Handle unknown events in a file without forecasts, which does not show their kind.
 
-    Beside known events they are questions that nobody was asked, or typing errors, and are left
-    out. A file of nothing but new events, each with one yes or no, creates them.
+    If the file also has known events, the unknown ones are probably unasked questions or typos, and
+    are left out. If all are unknown and each has one yes or no, they are created as binary events.
     """
     unknown = np.array([event.id not in known for event in named.events])
     repeats = len(named.events) < reader.table.height

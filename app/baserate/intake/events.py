@@ -1,11 +1,11 @@
-"""What makes an event's definition valid, and the event as users read it."""
+"""Validates an event's definition, and converts an event to its reply."""
 
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
 from baserate.errors import Invalid, ProblemList
-from baserate.intake.forecasts import batch_of, check_complete, validator_of
+from baserate.intake.forecasts import Validator, batch_of, check_complete
 from baserate.model.documents import ForecastForm
 from baserate.model.events import Event
 from baserate.model.limits import LIMITS
@@ -38,7 +38,7 @@ def changed(event: Event, change: EventChange, location: str) -> Event:
     if event.base_rate is not None:
         form = ForecastForm.model_validate(event.base_rate)
         batch = batch_of([form], [f"{location}/base_rate"], [""], [event.id])
-        check_complete(validator_of(batch, ProblemList()), [event], LIMITS.numbers)
+        check_complete(Validator(batch, ProblemList()), [event], LIMITS.numbers)
     return event
 
 
@@ -70,7 +70,7 @@ def close_problem(event: Event, timing: Timing) -> str | None:
 
 
 def unclosed_notes(events: Iterable[Event]) -> list[str]:
-    """Say beforehand that new events without a close will soon stop taking forecasts."""
+    """Warn that new events without a `closes_at` take forecasts for only a day."""
     count = sum(event.closes_at is None and event.status == "unresolved" for event in events)
     note = (
         f"Events with no closes_at, which entrants' tokens can forecast only for a day after they "

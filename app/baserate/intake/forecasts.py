@@ -1,4 +1,4 @@
-"""The one check of forecasts against their events, whether they came as JSON or in a file."""
+"""Checks forecasts against their events, whether they came as JSON or in a file."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -20,44 +20,40 @@ from baserate.scoring.forms import HAS_CATEGORIES, incomplete, invalid_rows, tid
 T = TypeVar("T")
 
 
-@dataclass
 class Validator:
     """A batch, and which of its rows are still good."""
 
-    batch: Batch
-    problems: ProblemList
-    good: Bools
+    def __init__(self, batch: Batch, problems: ProblemList) -> None:
+        self.batch, self.problems = batch, problems
+        self.good: Bools = np.ones(len(batch), dtype=bool)
 
     def reject(
         self,
         rows: Ints | Bools,
         part: Part,
         cause: Callable[[int], str | Cause],
-        refusal: type[BaserateError] = Invalid,
+        error: type[BaserateError] = Invalid,
     ) -> None:
-        """Report those of these rows that were good until now."""
+        """Report these rows and mark them as bad, skipping any that are bad already."""
         rows = np.flatnonzero(rows) if rows.dtype == bool else rows
         if len(rows):
             fresh = np.sort(rows[self.good[rows]]).tolist()
             location = self.batch.location
             self.problems.report(
                 fresh,
-                lambda row: Problem.at(location(row, part), cause(row), refusal.usual_code),
-                refusal,
+                lambda row: Problem.at(location(row, part), cause(row), error.usual_code),
+                error,
             )
             self.good[fresh] = False
 
     def reject_named(
-        self,
-        part: Part,
-        causes: Sequence[str | Cause | None],
-        refusal: type[BaserateError] = Invalid,
+        self, part: Part, causes: Sequence[str | Cause | None], error: type[BaserateError] = Invalid
     ) -> None:
-        """Reject the rows of each entrant, or each event, that has a cause here."""
+        """Reject the rows of each entrant or event whose entry in `causes` is set."""
         if any(causes):
             index = self.batch.entrant if part == "entrant" else self.batch.event
             bad = np.array([bool(cause) for cause in causes])[index]
-            self.reject(bad, part, lambda row: causes[index[row]] or "", refusal)
+            self.reject(bad, part, lambda row: causes[index[row]] or "", error)
 
 
 @dataclass(frozen=True)
@@ -132,10 +128,6 @@ def check_complete(
     return checked
 
 
-def validator_of(batch: Batch, problems: ProblemList) -> Validator:
-    return Validator(batch, problems, np.ones(len(batch), dtype=bool))
-
-
 def _with_positions(validator: Validator, events: Sequence[Event | None]) -> Forecasts:
     """Turn the batch's own numbering of categories into positions in each event's labels."""
     batch, forecasts = validator.batch, validator.batch.forecasts
@@ -150,21 +142,17 @@ def _with_positions(validator: Validator, events: Sequence[Event | None]) -> For
         list_of[batch.event[owner]] * len(batch.labels) + label, return_inverse=True
     )
     positions = [{name: position for position, name in enumerate(names)} for names in lists]
-    found = np.array(
-        [
-            positions[pair // len(batch.labels)].get(batch.labels[pair % len(batch.labels)], -1)
-            for pair in asked.tolist()
-        ],
-        dtype=np.int64,
-    )[inverse]
-    strangers = dict(zip(owner[found < 0].tolist(), label[found < 0].tolist(), strict=True))
+    pairs = (divmod(pair, len(batch.labels)) for pair in asked.tolist())
+    looked_up = [positions[which].get(batch.labels[code], -1) for which, code in pairs]
+    found = np.array(looked_up, dtype=np.int64)[inverse]
+    unknown = dict(zip(owner[found < 0].tolist(), label[found < 0].tolist(), strict=True))
 
     def cause(row: int) -> Cause:
         known = ", ".join(lists[list_of[batch.event[row]]][:20])
-        text = f"unknown category {batch.labels[strangers[row]]!r}; the event has {known}"
+        text = f"unknown category {batch.labels[unknown[row]]!r}; the event has {known}"
         return Cause("bad_forecast", text)
 
-    validator.reject(np.array(list(strangers), dtype=np.intp), "forecast", cause)
+    validator.reject(np.array(list(unknown), dtype=np.intp), "forecast", cause)
     values = forecasts.values.copy()
     values[at] = found
     return replace(forecasts, values=values)

@@ -8,7 +8,7 @@ import numpy as np
 
 from baserate.errors import BaserateError, Conflict, Invalid
 from baserate.intake.events import close_problem, definition_problem, unclosed_notes
-from baserate.intake.forecasts import Checked, Validator, check, validator_of
+from baserate.intake.forecasts import Checked, Validator, check
 from baserate.intake.repeats import drop_repeats
 from baserate.intake.resolutions import apply_resolutions, early_problem
 from baserate.model.batch import Upload
@@ -61,12 +61,12 @@ class ImportPlan:
 
 
 def plan_import(
-    upload: Upload, stored: Stored, options: ImportOptions, *, now: int, author: str, kept: bool
+    upload: Upload, stored: Stored, options: ImportOptions, *, now: int, author: str, store: bool
 ) -> ImportPlan:
-    """Plan an import. One that is not `kept` only scores a file, whose events may lack a close."""
+    """Plan an import. Without `store` the file is only scored, so events need no `closes_at`."""
     batch, problems, notes = upload.batch, upload.problems, list(upload.notes)
-    events, new_events, filled = _merge_events(upload, stored, now, kept)
-    validator = validator_of(batch, problems)
+    events, new_events, filled = _merge_events(upload, stored, now, store)
+    validator = Validator(batch, problems)
     validator.reject_named("entrant", [reserved_problem(name) for name in batch.entrants])
     targets = [events.get(name) for name in batch.events]
     checked = check(validator, targets, most_numbers=None)
@@ -91,13 +91,9 @@ def plan_import(
         checked.forecasts,
     )
     unchanged = drop_repeats(validator, arriving, stored.history, options)
+    timing = stored.tournament.timing
     resolutions, same = apply_resolutions(
-        upload.resolutions,
-        events,
-        problems,
-        timing=stored.tournament.timing,
-        now=now,
-        author=author,
+        upload.resolutions, events, problems, timing=timing, now=now, author=author
     )
     if stored.live and not (options.reason or "").strip():
         closed = [
@@ -125,11 +121,9 @@ def plan_import(
     notes += [note.format(count) for note, count in counts.items() if count]
     notes += unclosed_notes(new_events)
 
-    touched = (
-        filled
-        | {each.event for each in resolutions}
-        | set(_distinct(history) if stored.events else ())
-    )
+    touched = filled | {each.event for each in resolutions}
+    if stored.events:
+        touched.update(np.flatnonzero(np.bincount(history.event)).tolist())
     changed = [each for each in events.values() if each.key in touched and each.id in stored.events]
     receipt: ImportReceipt = {
         "entrants": len(entrants),
@@ -159,7 +153,7 @@ def _has_closed(event: Event, now: int) -> bool:
 
 
 def _first_rule(validator: Validator, checked: Checked, targets: Sequence[Event | None]) -> str:
-    """Name the rule that suits most of the good rows. No row of a file comes first by right."""
+    """Name the rule that suits most of the good rows, whatever their order in the file."""
     good = validator.good
     event = validator.batch.event if good.all() else validator.batch.event[good]
     form, votes = int(checked.forecasts.form[good.argmax()]), Counter[str]()
@@ -181,13 +175,8 @@ def _before_timed(arriving: History, stored: History) -> int:
     return int(np.isin(new, held).sum())
 
 
-def _distinct(history: History) -> list[int]:
-    keys: list[int] = np.flatnonzero(np.bincount(history.event)).tolist()
-    return keys
-
-
 def _merge_events(
-    upload: Upload, stored: Stored, now: int, kept: bool
+    upload: Upload, stored: Stored, now: int, store: bool
 ) -> tuple[dict[str, Event], list[Event], set[int]]:
     """Return every usable event by id, the new ones, and the keys of stored ones that changed."""
     events, filled = dict(stored.events), set()
@@ -195,13 +184,13 @@ def _merge_events(
     for at, stated in enumerate(upload.events):
         known = events.get(stated.id)
         event, cause = (stated, None) if known is None else _filled_in(known, stated)
-        refusal: type[BaserateError] = Conflict if cause else Invalid
+        error: type[BaserateError] = Conflict if cause else Invalid
         if cause is None and event is not known:
             cause = _problem(event, stored.tournament)
-        if cause is None and known is None and kept:
+        if cause is None and known is None and store:
             cause = close_problem(event, stored.tournament.timing)
         if cause:
-            upload.problems.add(upload.location(at), f"the event {stated.id!r}: {cause}", refusal)
+            upload.problems.add(upload.location(at), f"the event {stated.id!r}: {cause}", error)
             events.pop(stated.id, None)
         elif known is None:
             event.key, event.created_at = stored.next_event + len(new), now
@@ -223,7 +212,7 @@ def _problem(event: Event, tournament: Tournament) -> str | None:
 
 
 def _filled_in(known: Event, stated: Event) -> tuple[Event, str | None]:
-    """Give a stored event what the file says and it lacks, or say where the two disagree."""
+    """Fill a stored event's missing fields from the file, or say where the two disagree."""
     if stated.kind != known.kind:
         return known, f"it is {known.kind}, and the file makes it {stated.kind}"
     if stated.ordered and (not known.ordered or stated.categories != known.categories):

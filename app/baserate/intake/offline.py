@@ -1,4 +1,4 @@
-"""A file as a snapshot, with no server and nothing stored."""
+"""Builds a snapshot from a file, without a server or a database."""
 
 from dataclasses import replace
 
@@ -21,7 +21,7 @@ def snapshot_of(
     """Return what importing the upload into a new tournament would give."""
     tournament = Tournament(name, timing=timing)
     nothing = Stored(tournament, {}, {}, History.empty())
-    plan = plan_import(upload, nothing, options, now=present(), author="file", kept=False)
+    plan = plan_import(upload, nothing, options, now=present(), author="file", store=False)
     settled = [event for event in plan.new_events if event.status != "unresolved"]
     history = plan.history
     if len(settled) < len(plan.new_events):

@@ -1,4 +1,4 @@
-"""Which forecasts of a batch are new: not repeats of each other, nor of what is stored."""
+"""Finds the forecasts in a batch that repeat each other or a stored forecast."""
 
 from dataclasses import replace
 
@@ -16,11 +16,11 @@ from baserate.scoring.forecasts import Form
 def drop_repeats(
     validator: Validator, arriving: History, stored: History, imported: ImportOptions | None = None
 ) -> int:
-    """Take repeats out of the sieve and return their number. Reject rows that contradict.
+    """Clear repeats from `validator.good` and return their number. Reject rows that contradict.
 
-    `arriving` has a row for each of the batch's. Forecasts of one entrant on one event compete for
-    a slot: if they are `imported`, each time is a slot, and having no time is one; live, there is
-    only the standing forecast.
+    `arriving` has a row for each row of the batch. Forecasts are compared within a slot. For a live
+    submission, a slot is an entrant and an event. For an import, it is an entrant, an event and a
+    `made_at`, and a missing time counts as one more time.
     """
     live = imported is None
     withdrawn = arriving.forecasts.form == Form.WITHDRAWAL.value
@@ -44,12 +44,12 @@ def drop_repeats(
     changes = after[~repeat[after]]
     if imported:
         timed = both.made_at[changes] != UNTIMED
-        # A file that was imported before ends each of its slots as the stored rows end it.
+        # If a slot's last new row equals its last stored row, the file was imported before.
         again = changes[timed & ~new[bounds[slot[changes]]]]
         held = bounds[:-1] + np.bincount(slot[~new], minlength=len(bounds) - 1) - 1
         same = both.forecasts[held[slot[again]]].equals(both.forecasts[bounds[slot[again] + 1] - 1])
         repeat |= new & _in_slots(slot, again[same])
-        # At one time, a file replaces what is stored, but its own rows have no order unless told.
+        # A timed row replaces a stored one, but replaces a row of its own file only if asked to.
         changes = changes[~timed | (new[changes - 1] & (imported.repeats != "last"))]
 
     clashes = changes[new[changes - 1]]

@@ -30,7 +30,7 @@ def outcome_number(event: Event, outcome: Outcome | None, location: Location) ->
 
 
 def early_problem(event: Event, resolved_at: int, timing: Timing) -> Cause | None:
-    """Say why an event may not have been resolved at this time, if it may not."""
+    """Say why `resolved_at` is too early for this event, or return None if it is not."""
     if timing == "last" and event.closes_at is not None and resolved_at < event.closes_at:
         return Cause(
             "resolves_early",
@@ -73,8 +73,8 @@ def apply_resolutions(
                 cause = Cause("contradiction", text, other=earlier.location)
                 raise Invalid.at(_at(pending, "event"), cause)
             _check_change(pending, event, resolution, timing)
-        except BaserateError as refusal:
-            problems.include(refusal)
+        except BaserateError as error:
+            problems.include(error)
             continue
         event.status, event.outcome, event.resolved_at = state
         seen[event.id] = pending
@@ -116,6 +116,6 @@ def _spelt(outcome: Outcome | None) -> str:
 
 
 def _at(pending: PendingResolution, name: str) -> Location:
-    """A JSON item's location extends to its field, and a table's row does not."""
+    """Append the field's name to a JSON pointer. A table's location is returned unchanged."""
     at = pending.location
     return f"{at}/{name}" if isinstance(at, str) else at

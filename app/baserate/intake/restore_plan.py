@@ -8,7 +8,7 @@ import numpy as np
 
 from baserate.errors import Invalid, ProblemList
 from baserate.intake.events import DECLARED, changed
-from baserate.intake.forecasts import check, validator_of
+from baserate.intake.forecasts import Validator, check
 from baserate.intake.resolutions import STATUS, early_problem, outcome_number
 from baserate.model.default_rule import default_rule
 from baserate.model.events import Event, Resolution
@@ -54,7 +54,7 @@ class RestorePlan:
 
 def plan_restore(export: Export, now: int) -> RestorePlan:
     latest = now + CLOCK_SLACK
-    _past(export.tournament.created_at, latest, f"{MANIFEST}/tournament/created_at")
+    _require_past(export.tournament.created_at, latest, f"{MANIFEST}/tournament/created_at")
     _check_entries(ENTRANTS, export.entrants, latest)
     _check_entries(EVENTS, export.events, latest)
     _check_entries(STANDINGS, export.standings, latest)
@@ -68,7 +68,7 @@ def plan_restore(export: Export, now: int) -> RestorePlan:
         for at, entry in enumerate(export.resolutions)
     ]
     for entry in export.events:
-        _settle(events[entry.id], entry, export.tournament.timing)
+        _check_final_state(events[entry.id], entry, export.tournament.timing)
     history = _history(export, {each.id: each.key for each in entrants}, events, latest)
     if bool(len(history)) != (export.tournament.first_rule is not None):
         cause = "must be given if there are forecasts, and be null if there are none"
@@ -93,7 +93,7 @@ def _upgraded(
     return settings.model_copy(update=changes)
 
 
-def _past(time: datetime, latest: int, location: str) -> int:
+def _require_past(time: datetime, latest: int, location: str) -> int:
     if to_micros(time) > latest:
         raise Invalid.at(location, FUTURE)
     return to_micros(time)
@@ -104,7 +104,7 @@ def _check_entries(
 ) -> None:
     first: dict[str, int] = {}
     for at, entry in enumerate(entries):
-        _past(entry.created_at, latest, f"{location_in(member, at)}/created_at")
+        _require_past(entry.created_at, latest, f"{location_in(member, at)}/created_at")
         if first.setdefault(entry.id, at) != at:
             cause = f"{entry.id!r} is also on line {first[entry.id] + 1}"
             raise Invalid.at(f"{location_in(member, at)}/id", cause)
@@ -119,7 +119,7 @@ def _declared(key: int, entry: ExportedEvent) -> Event:
 def _replay(
     entry: ExportedResolution, events: Mapping[str, Event], latest: int, location: str
 ) -> Resolution:
-    """Apply a resolution to its event, whose window and timing may have been other ones then."""
+    """Apply a resolution to its event. Timing is not checked, as it may have been changed later."""
     event = events.get(entry.event)
     if event is None:
         raise Invalid.at(f"{location}/event", no_event(entry.event))
@@ -131,10 +131,9 @@ def _replay(
     if event.status == "unresolved" and entry.action == "reopen":
         raise Invalid.at(f"{location}/action", f"{event.id!r} is not resolved")
     if event.status != "unresolved" and not entry.reason:
-        raise Invalid.at(
-            f"{location}/reason", replace(needs_reason("changing a resolution"), advice="")
-        )
-    received_at = _past(entry.received_at, latest, f"{location}/received_at")
+        cause = replace(needs_reason("changing a resolution"), advice="")
+        raise Invalid.at(f"{location}/reason", cause)
+    received_at = _require_past(entry.received_at, latest, f"{location}/received_at")
     resolved_at = to_micros(entry.resolved_at)
     if resolved_at > received_at + CLOCK_SLACK:
         raise Invalid.at(f"{location}/resolved_at", "must not be after received_at")
@@ -144,18 +143,16 @@ def _replay(
     )
 
 
-def _settle(event: Event, entry: ExportedEvent, timing: Timing) -> None:
+def _check_final_state(event: Event, entry: ExportedEvent, timing: Timing) -> None:
     """Check that an event is in the state in which its resolutions leave it."""
     location = location_in(EVENTS, event.key)
     if event.status == "unresolved" and entry.resolved_at is None:
         event.resolved_at = None  # The organiser has moved a reopened event's cut-off.
-    stated = {
-        "status": entry.status,
-        "outcome": None
-        if entry.outcome is None
-        else outcome_number(event, entry.outcome, f"{location}/outcome"),
-        "resolved_at": None if entry.resolved_at is None else to_micros(entry.resolved_at),
-    }
+    outcome = None
+    if entry.outcome is not None:
+        outcome = outcome_number(event, entry.outcome, f"{location}/outcome")
+    resolved_at = None if entry.resolved_at is None else to_micros(entry.resolved_at)
+    stated = {"status": entry.status, "outcome": outcome, "resolved_at": resolved_at}
     for name, value in stated.items():
         if value != getattr(event, name):
             raise Invalid.at(f"{location}/{name}", f"does not agree with {RESOLUTIONS}")
@@ -171,7 +168,7 @@ def _history(
     batch, received_at = export.batch, export.signed.received_at
     if not len(batch):
         return History.empty()
-    validator = validator_of(batch, ProblemList())
+    validator = Validator(batch, ProblemList())
     unknown = [None if n in entrants else no_entrant(n) for n in batch.entrants]
     validator.reject_named("entrant", unknown)
     checked = check(validator, [events.get(name) for name in batch.events], most_numbers=None)

@@ -1,6 +1,7 @@
-"""A file's ids are trimmed and their accents composed. Ids that came as JSON are kept as given.
+"""Matches the ids in a file to stored ids that differ only in padding or Unicode form.
 
-So that a file can name those too, rather than make their twins, it is read under aliases.
+Ids from files are trimmed and NFC-normalized, while ids from JSON are stored as given. Reading a
+file under normalized aliases lets it refer to those ids instead of creating duplicates.
 """
 
 from collections.abc import Collection, Mapping
@@ -13,7 +14,7 @@ from baserate.model.batch import Upload
 from baserate.model.events import Event
 from baserate.model.import_options import ImportOptions
 
-# How a file would spell some stored ids, where no id is stored with just that spelling.
+# Maps a normalized spelling to the stored ids that have it, unless it is a stored id itself.
 Aliases = dict[str, list[str]]
 
 

@@ -1,1 +1,1 @@
-"""What the layers hand each other."""
+"""The data types that the layers pass to each other."""

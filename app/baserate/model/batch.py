@@ -1,4 +1,4 @@
-"""The one way in: JSON bodies and files both become a batch."""
+"""The common form that JSON bodies and files are converted to before they are checked."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -44,7 +44,7 @@ class Batch:
 
 @dataclass(frozen=True)
 class Upload:
-    """All that a file says.
+    """The events, forecasts and outcomes read from a file.
 
     `events` holds what the file states about each event that it names, new or not, once each and
     in order of first mention. `location(i)` is where it first names `events[i]`. `resolutions`

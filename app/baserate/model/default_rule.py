@@ -12,15 +12,15 @@ from baserate.scoring.rules import natural_rule
 def default_rule(event: Event, form: int, among: Collection[Event] = ()) -> str:
     """Name the rule that suits a forecast of this form on this event.
 
-    Points get a rule under which the benchmark gives a point too. Under `crps` it would give a
-    whole distribution, and so beat better points. If more of the events that it is `among` suit
-    another rule, that one is named.
+    Point forecasts get a rule under which the benchmark is a point too. Under `crps` it would be a
+    whole distribution, and would beat better points. If another rule suits more of the events in
+    `among`, that rule is returned instead.
     """
     own = natural_rule(event.shape)
-    if among and (suited := Counter(natural_rule(each.shape) for each in among))[own] < max(
-        suited.values()
-    ):
-        return suited.most_common(1)[0][0]
+    if among:
+        suited = Counter(natural_rule(each.shape) for each in among)
+        if suited[own] < max(suited.values()):
+            return suited.most_common(1)[0][0]
     if event.kind != "numeric" or event.levels or form != Form.POINT:
         return own
     return "squared_error" if output_type(event) == "mean" else "absolute_error"

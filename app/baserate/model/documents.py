@@ -1,4 +1,4 @@
-"""A forecast as JSON, and its way to and from the arrays."""
+"""The JSON forms of a forecast, and their conversion to and from arrays."""
 
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, Self
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 else:
     FamilyName = Literal[tuple(DISTRIBUTIONS)]
 
-# The field that holds each form. Every family has the one field.
+# The field that holds each form. All distribution families share one field.
 FORM_NAMES = tuple({"distribution" if f.is_distribution else f.name.lower(): f for f in FORMS})
 
 
@@ -107,10 +107,8 @@ class ForecastForm(Strict):
         if name == "withdraw":
             return Form.WITHDRAWAL, ()
         if name == "distribution":
-            parameters = [
-                getattr(given, each) for each in DISTRIBUTIONS[given.family].family.parameters
-            ]
-            return Form[given.family.upper()], parameters
+            names = DISTRIBUTIONS[given.family].family.parameters
+            return Form[given.family.upper()], [getattr(given, each) for each in names]
         form = Form[name.upper()]
         return form, CODECS[form].pack(self, lambda label: labels.setdefault(label, len(labels)))
 

@@ -14,13 +14,13 @@ Action = Literal["resolve", "annul", "reopen"]
 Outcome = bool | float | str
 
 
-# Most events of a tournament have one shape, and finding it is quicker than making it.
+# Most events of a tournament share one shape, and a cache lookup is faster than building it.
 _shape = lru_cache(maxsize=256)(Shape)
 
 
 @dataclass(slots=True)
 class Event:
-    """What an organiser declares about an event and, from `key` down, what the service keeps.
+    """An event. The organiser declares the fields above `key`, and the service sets the rest.
 
     `levels` are rounded and ascending. A `weight` of None counts as 1. `outcome` is 0 or 1, a
     position in `labels`, or the number itself. A reopened event keeps its `resolved_at`.
@@ -64,7 +64,7 @@ class Event:
     def open_until(self) -> int:
         """The last moment at which an entrant's token may forecast it, unless it is resolved.
 
-        With no close, waiting would pay: whoever forecasts last knows most. So that takes a day.
+        Without `closes_at` it is a day after opening, since whoever forecasts last would know most.
         """
         if self.closes_at is not None:
             return self.closes_at
@@ -72,9 +72,9 @@ class Event:
 
     @property
     def secret_until(self) -> int:
-        """Until when only its authors and the organisers may see its forecasts.
+        """The time until which only their authors and the organisers may see its forecasts.
 
-        An annulled question may be asked again, so it keeps them until it would have closed.
+        An annulled question may be asked again, so they stay secret until it would have closed.
         """
         if self.status == "unresolved":
             return NEVER
@@ -88,7 +88,7 @@ class Event:
 
 
 def tag_filter(tags: Iterable[str]) -> Callable[[Event], bool]:
-    """Make the test for some `key:value` tags, of which one key's values are alternatives."""
+    """Return a predicate for `key:value` tags. Values given for the same key are alternatives."""
     wanted: dict[str, set[str]] = {}
     for tag in tags:
         name, _, value = tag.partition(":")

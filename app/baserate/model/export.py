@@ -94,7 +94,7 @@ class ExportedStandings(Strict):
 
 @dataclass(frozen=True)
 class Export:
-    """An export as it was read: well-formed, and not yet checked for making sense."""
+    """An export as it was read: well-formed, but not yet checked for consistency."""
 
     version: int
     tournament: ExportedTournament
@@ -107,7 +107,7 @@ class Export:
 
 
 def location_in(member: str, index: int) -> str:
-    """Name an entry's place, which a JSON pointer may follow."""
+    """Return an entry's location for an error message. A JSON pointer may be appended."""
     return f"{member}, line {index + 1}"
 
 

@@ -126,12 +126,12 @@ def defined(number: float) -> float | None:
 
 
 def pointer(parts: Iterable[object]) -> str:
-    """Return the JSON pointer to a place in a body."""
+    """Return the JSON pointer for a path of keys and indexes."""
     return "".join("/" + str(part).replace("~", "~0").replace("/", "~1") for part in parts)
 
 
 def cause_of(item: Mapping[str, Any], *, is_parameter: bool) -> Cause:
-    """Say what pydantic found, without its class names, patterns and hundred-digit bounds."""
+    """Reword a pydantic error, without its class names, patterns and hundred-digit bounds."""
     kind, context = item["type"], item.get("ctx", {})
     if kind == "extra_forbidden":
         return Cause("unknown_field", "unknown parameter" if is_parameter else "unknown field")

@@ -12,7 +12,7 @@ from baserate.scoring.forecasts import Forecasts
 
 @dataclass(frozen=True)
 class Signed:
-    """How forecasts were stored: row i's author and reason are `signatures[by[i]]`."""
+    """When and by whom forecasts were stored. Row i's author and reason are `signatures[by[i]]`."""
 
     received_at: Ints
     by: Ints
@@ -82,8 +82,8 @@ class History:
             return History.join([self, other]).by_entrant()
         first = np.searchsorted(self.entrant, other.entrant).tolist()
         last = np.searchsorted(self.entrant, other.entrant, side="right").tolist()
-        places = zip(first, last, other.event.tolist(), strict=True)
-        cuts = np.array([at + self.event[at:end].searchsorted(key) for at, end, key in places], int)
+        spans = zip(first, last, other.event.tolist(), strict=True)
+        cuts = np.array([at + self.event[at:end].searchsorted(key) for at, end, key in spans], int)
         (entrant, event, made_at, received_at), forecasts = parallel.together(
             lambda: [
                 spliced(*pair, cuts) for pair in zip(self._columns, other._columns, strict=True)

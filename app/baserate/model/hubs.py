@@ -1,4 +1,4 @@
-"""What the events of a forecast hub say through their ids and tags."""
+"""Reads a hub event's output type and target date from its id and tags."""
 
 from contextlib import suppress
 from datetime import UTC, datetime

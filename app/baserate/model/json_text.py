@@ -15,7 +15,7 @@ class _Repeated(dict[str, Any]):
 
 
 def parse_json(data: bytes, what: str = "the body") -> Any:
-    """Parse JSON, in which a repeated key would otherwise silently lose its first value."""
+    """Parse JSON and reject repeated keys, which would otherwise silently lose a value."""
     repeated: list[_Repeated] = []
 
     def build(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -31,8 +31,8 @@ def parse_json(data: bytes, what: str = "the body") -> Any:
         if repeated:
             raise Invalid.of(_repeats(document, ()))
     except json.JSONDecodeError as error:
-        place = f"line {error.lineno}, column {error.colno}"
-        raise Invalid.at(place, Cause("not_json", f"{what} is not JSON: {error.msg}")) from None
+        location = f"line {error.lineno}, column {error.colno}"
+        raise Invalid.at(location, Cause("not_json", f"{what} is not JSON: {error.msg}")) from None
     except (ValueError, RecursionError):
         cause = f"{what} is not UTF-8 JSON, or has too long a number, or is nested too deeply"
         raise Invalid.at("", Cause("not_json", cause)) from None

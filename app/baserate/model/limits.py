@@ -47,7 +47,7 @@ def past(limit: str, what: str, subject: str = "") -> Cause:
 
 
 def at_most(limit: str) -> AfterValidator:
-    """Annotate a count with its limit, so that a refusal names the setting."""
+    """Annotate a count with its limit, so that the error names the setting."""
 
     def check(count: int) -> int:
         if count > getattr(LIMITS, limit):

@@ -188,7 +188,7 @@ def _row(
 
 
 def _known_by(event: Event) -> int:
-    """Presume when an outcome came out: after its target date, or just after a past close."""
+    """Estimate when an outcome was known: after its target date, or just after a past close."""
     closed = UNTIMED if event.closes_at is None else event.closes_at + 1
     if (end := target_end(event)) is not None:
         return max(end, closed)
@@ -197,7 +197,7 @@ def _known_by(event: Event) -> int:
 
 
 def cluster_hash(name: str) -> int:
-    """Number a cluster, apart from an event that has the same text as its id."""
+    """Hash a cluster's name, so that it differs from the hash of an event with that id."""
     return ~_hash(name)
 
 

@@ -50,9 +50,8 @@ class Paired(Strict):
         for name in RULE_OPTIONS:
             readers = [rule.name for rule in RULES.values() if rule.reads_option(name)]
             if getattr(self, name, None) is not None and not set(readers) & set(rules):
-                raise Invalid.at(
-                    f"/{name}", f"has a meaning only under the rule {' or '.join(readers)}"
-                )
+                cause = f"has a meaning only under the rule {' or '.join(readers)}"
+                raise Invalid.at(f"/{name}", cause)
 
 
 class ScoreRequest(Paired):

@@ -10,11 +10,11 @@ Role = Literal["admin", "organiser", "entrant", "reader"]
 
 @dataclass(frozen=True, slots=True)
 class Tournament:
-    """`rule`, `ranking`, `timing` and `reference` are its board's defaults.
+    """A tournament. `rule`, `ranking`, `timing` and `reference` are its board's defaults.
 
-    `first_rule` is the rule that suits its first forecast. `nonce` names the revision for good,
-    since numbers repeat after a backup is restored. `roster` is the last revision that changed
-    the entrants.
+    `first_rule` is the rule that suits its first forecast. `nonce` identifies the revision
+    uniquely, since numbers repeat after a backup is restored. `roster` is the last revision that
+    changed the entrants.
     """
 
     id: str

@@ -23,7 +23,7 @@ GROUPS_IN_A_PAGE = 100
 
 
 def leaderboard(view: View, parameters: BoardParameters) -> Board:
-    """Return the whole board. Its pages share it."""
+    """Return the whole board. All of its pages share one cached result."""
     own = tuple(getattr(parameters, name) for name in BoardParameters.model_fields)
     return view.cached(
         ("board", own),

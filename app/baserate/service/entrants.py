@@ -19,10 +19,8 @@ from baserate.store.database import Connection
 def create(service: Service, access: Access, body: NewEntrant) -> NewEntrantReply:
     def work(write: writes.Write) -> NewEntrantReply:
         if entrants.find(write.connection, write.key, [body.id]):
-            cause = Cause(
-                "already_exists", f"there is already an entrant {body.id!r}", "issue it a token"
-            )
-            raise Conflict.at("/id", cause)
+            text = f"there is already an entrant {body.id!r}"
+            raise Conflict.at("/id", Cause("already_exists", text, "issue it a token"))
         write.change(roster=write.advance())
         (entrant,) = entrants.add(write.connection, write.key, [(body.id, body.name)], write.now)
         token = tokens.issue(write, "entrant", entrant.id)

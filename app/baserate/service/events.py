@@ -23,17 +23,16 @@ def create(service: Service, access: Access, body: Posted[NewEvent]) -> EventsRe
     for item, location in zip(body.items, body.locations, strict=True):
         try:
             declared.append((changed(Event(item.id, item.kind), item, location), location))
-        except Invalid as refusal:
-            body.problems.include(refusal)
+        except Invalid as error:
+            body.problems.include(error)
 
     def work(write: writes.Write) -> EventsReceipt:
         stored = events.find(write.connection, write.key, [event.id for event, _ in declared])
         new: dict[str, Event] = {}
         unchanged = 0
         for event, location in declared:
-            if event.id not in stored and (
-                problem := close_problem(event, write.tournament.timing)
-            ):
+            problem = close_problem(event, write.tournament.timing)
+            if problem and event.id not in stored:
                 body.problems.add(f"{location}/closes_at", problem)
                 continue
             known = stored.get(event.id) or new.setdefault(event.id, event)
@@ -42,14 +41,12 @@ def create(service: Service, access: Access, body: Posted[NewEvent]) -> EventsRe
             if not (fields := ", ".join(differences(event, known))):
                 unchanged += 1
             elif event.id in stored:
-                cause = f"the event {event.id!r} exists, and differs in {fields}"
-                body.problems.add(
-                    f"{location}/id", Cause("already_exists", cause, "update it"), Conflict
-                )
+                text = f"the event {event.id!r} exists, and differs in {fields}"
+                cause = Cause("already_exists", text, "update it")
+                body.problems.add(f"{location}/id", cause, Conflict)
             else:
-                body.problems.add(
-                    f"{location}/id", f"{event.id!r} is given twice, and differs in {fields}"
-                )
+                text = f"{event.id!r} is given twice, and differs in {fields}"
+                body.problems.add(f"{location}/id", text)
         if new:
             keys = events.take_keys(write.connection, write.key, len(new))
             for key, event in zip(keys, new.values(), strict=True):
@@ -91,9 +88,8 @@ def page(
 
 
 def read(service: Service, access: Access, event: str) -> EventReply:
-    key = access.tournament.key
     with service.database.connect() as connection:
-        return event_reply(_only(events.find(connection, key, [event]), event))
+        return event_reply(_only(events.find(connection, access.tournament.key, [event]), event))
 
 
 def change(service: Service, access: Access, event: str, body: EventChange) -> EventReply:

@@ -1,4 +1,4 @@
-"""A whole tournament, less its tokens, to one file and back."""
+"""Exporting a tournament, without its tokens, to one file, and restoring it."""
 
 import json
 from dataclasses import replace
@@ -97,10 +97,8 @@ def _create(connection: Connection, entry: ExportedTournament, name: str) -> Tou
     try:
         return tournaments.advance(connection, tournaments.create(connection, tournament))
     except Conflict:
-        cause = Cause(
-            "already_exists", f"there is already a tournament {name!r}", "give another id"
-        )
-        raise Conflict.at("id", cause) from None
+        text = f"there is already a tournament {name!r}"
+        raise Conflict.at("id", Cause("already_exists", text, "give another id")) from None
 
 
 def _fill(

@@ -6,7 +6,7 @@ from typing import cast
 import numpy as np
 
 from baserate.errors import Cause, Conflict, Forbidden, Invalid, ProblemList
-from baserate.intake.forecasts import batch_of, check_complete, validator_of
+from baserate.intake.forecasts import Validator, batch_of, check_complete
 from baserate.intake.repeats import drop_repeats
 from baserate.model.batch import Batch
 from baserate.model.default_rule import default_rule
@@ -39,13 +39,12 @@ def submit(service: Service, access: Access, body: Posted[Submission]) -> Receip
             body.problems.add(f"{location}/entrant", "an organiser must say whose forecast this is")
     authors = [item.entrant or access.entrant or "" for item in items]
     batch = batch_of(items, locations, authors, [item.event for item in items])
-    return writes.submit(
-        service,
-        access,
-        lambda write: write.receipt(
-            *record_live(write, access, batch, body.problems), body.problems
-        ),
-    )
+
+    def work(write: writes.Write) -> Receipt:
+        created, unchanged = record_live(write, access, batch, body.problems)
+        return write.receipt(created, unchanged, body.problems)
+
+    return writes.submit(service, access, work)
 
 
 def record_live(
@@ -59,16 +58,16 @@ def record_live(
     """Stamp and store forecasts on open events. Return how many were new, and how many not."""
     if access.entrant and (others := set(batch.entrants) - {access.entrant}):
         raise Forbidden(f"This token submits for {access.entrant!r}, not for {min(others)!r}.")
-    connection, validator = write.connection, validator_of(batch, problems)
+    connection, validator = write.connection, Validator(batch, problems)
     found = entrants.find(connection, write.key, batch.entrants, lock=True)
     authors = [found.get(name) for name in batch.entrants]
     known = events.find(connection, write.key, batch.events, "share")
     targets = [known.get(name) for name in batch.events]
-    strangers = [
+    unknown = [
         None if author else no_entrant(name)
         for name, author in zip(batch.entrants, authors, strict=True)
     ]
-    validator.reject_named("entrant", strangers)
+    validator.reject_named("entrant", unknown)
     checked = check_complete(validator, targets, LIMITS.numbers)
 
     now = np.full(len(batch), write.now)

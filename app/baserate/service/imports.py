@@ -34,7 +34,7 @@ def import_upload(
 ) -> ImportReceipt:
     def work(write: writes.Write) -> ImportReceipt:
         stored = _stored(write, upload)
-        plan = plan_import(upload, stored, options, now=write.now, author=write.author, kept=True)
+        plan = plan_import(upload, stored, options, now=write.now, author=write.author, store=True)
         if options.dry_run:
             plan.receipt["notes"].append(DRY_RUN_NOTE)
         else:
@@ -79,9 +79,8 @@ def _submit_live(
     service: Service, access: Access, upload: Upload, options: ImportOptions
 ) -> ImportReceipt:
     if upload.resolutions:
-        raise Forbidden.at(
-            upload.resolutions[0].location, "only an organiser's file may give outcomes"
-        )
+        location = upload.resolutions[0].location
+        raise Forbidden.at(location, "only an organiser's file may give outcomes")
     if (timed := upload.batch.made_at != UNTIMED).any():
         location = upload.batch.location(int(timed.argmax()), "made_at")
         raise Forbidden.at(location, "only an organiser's file may give times")
@@ -109,7 +108,6 @@ def _submit_live(
 
 def preview(service: Service, access: Access, data: bytes, options: ImportOptions) -> list[Column]:
     """Say how each of a file's columns would be read."""
-    key = access.tournament.key
     with service.database.connect() as connection:
-        known = {event.id: event for event in events.page(connection, key)}
+        known = {event.id: event for event in events.page(connection, access.tournament.key)}
     return read_columns(data, options, known)

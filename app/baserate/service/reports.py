@@ -41,13 +41,11 @@ def recalibration_of(
     folds: int = 10,
     probabilities: Sequence[float] | None = None,
 ) -> Recalibration:
-    """Measure a repair. With `probabilities`, repair those too, or refuse if there is no map."""
+    """Evaluate a recalibration. Also apply it to `probabilities`, or raise if there is no map."""
     new = None if probabilities is None else np.array(probabilities, dtype=np.float64)
-    return view.queued(
-        lambda: recalibration(
-            _record(view, scope, entrant), method=method, folds=folds, probabilities=new
-        )
-    )
+    with view.service.queue.slot():
+        record = _record(view, scope, entrant)
+        return recalibration(record, method=method, folds=folds, probabilities=new)
 
 
 def decision_value_of(

@@ -1,12 +1,11 @@
 """Scoring with nothing stored: forecasts and outcomes in, scores out."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
 from baserate.errors import Invalid, Problem, ProblemList
-from baserate.intake.forecasts import batch_of, check_complete, validator_of
+from baserate.intake.forecasts import Validator, batch_of, check_complete
 from baserate.intake.resolutions import outcome_number
 from baserate.model.documents import ForecastForm
 from baserate.model.events import Event
@@ -49,12 +48,11 @@ def pairs_of(body: Paired, *, anonymous: bool) -> tuple[Pairs, list[tuple[str, .
     """Check and standardise the forecasts. Also return the labels of each one's categories."""
     locations = [f"/forecasts/{at}" for at in range(len(body.forecasts))]
     events = _events(body)
-    batch = batch_of(
-        body.forecasts, locations, [""] * len(locations), [event.id for event in events]
-    )
+    ids = [event.id for event in events]
+    batch = batch_of(body.forecasts, locations, [""] * len(locations), ids)
     distinct = list({event.id: event for event in events}.values())
     most = LIMITS.anonymous_numbers if anonymous else LIMITS.numbers
-    checked = check_complete(validator_of(batch, ProblemList()), distinct, most)
+    checked = check_complete(Validator(batch, ProblemList()), distinct, most)
     outcomes = [
         outcome_number(event, outcome, f"/outcomes/{at}")
         for at, (event, outcome) in enumerate(zip(events, body.outcomes, strict=True))
@@ -101,7 +99,7 @@ def incentive(body: IncentiveRequest) -> Incentive:
     reports = np.union1d(np.arange(101) / 100, [body.belief])
     losses = expected_losses(rule, body.belief, reports)
     expected = [ExpectedLoss(*pair) for pair in zip(reports.tolist(), losses.tolist(), strict=True)]
-    # A report within rounding of the belief has the same loss, and is no rival to it.
+    # A report within rounding of the belief has the same loss, and does not count as a tie.
     best = reports[losses <= losses.min() * (1 + 1e-13)]
     unique = best.max() - best.min() < 1e-6
     best_report = float(best[np.abs(best - body.belief).argmin()]) if unique else None
@@ -130,9 +128,7 @@ def _events(body: Paired) -> list[Event]:
         else:
             levels = tuple(body.levels or _own_levels(form, body.interval_level))
             if levels not in numeric:
-                numeric[levels] = replace(
-                    binary, id=str(len(numeric)), kind="numeric", levels=levels
-                )
+                numeric[levels] = Event(str(len(numeric)), "numeric", levels=levels)
             events.append(numeric[levels])
     return events
 

@@ -1,4 +1,4 @@
-"""Keeping a finished board for good."""
+"""Freezing a board as permanent standings, and reading them back."""
 
 import json
 from dataclasses import replace
@@ -40,14 +40,13 @@ def freeze(service: Service, access: Access, body: NewStandings) -> Standings:
         standings.add(write.connection, write.key, body.id, document, write.now)
         return document
 
-    return _thawed(writes.write(service, access, work))
+    return _from_json(writes.write(service, access, work))
 
 
 def read(service: Service, access: Access, name: str) -> Standings:
-    key = access.tournament.key
     with service.database.connect() as connection:
-        if document := standings.get(connection, key, name):
-            return _thawed(document)
+        if document := standings.get(connection, access.tournament.key, name):
+            return _from_json(document)
     raise NotFound(f"There are no standings {name!r}.")
 
 
@@ -59,6 +58,6 @@ def page(service: Service, access: Access, paging: Paging) -> Page[StandingsEntr
     return page_of(list(enumerate(entries, start + 1)), paging.limit)
 
 
-def _thawed(document: str) -> Standings:
+def _from_json(document: str) -> Standings:
     fields = json.loads(document)
     return Standings(**fields | {"created_at": datetime.fromisoformat(fields["created_at"])})

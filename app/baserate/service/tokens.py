@@ -38,9 +38,8 @@ def page(service: Service, access: Access, paging: Paging) -> Page[TokenReply]:
 
 
 def read(service: Service, access: Access, token: str) -> TokenReply:
-    key = access.tournament.key
     with service.database.connect() as connection:
-        return _reply(_get(connection, key, token))
+        return _reply(_get(connection, access.tournament.key, token))
 
 
 def revoke(service: Service, access: Access, token: str) -> None:

@@ -41,7 +41,7 @@ def _dump_postgres(url: URL, target: Path) -> None:
     address = URL.create("postgresql", url.username, None, url.host, url.port, url.database)
     address = address.set(query=url.query).difference_update_query(["password"])
     # libpq reads a plus sign as itself, and a real one is already escaped.
-    place, mark, options = address.render_as_string().partition("?")
+    base, mark, options = address.render_as_string().partition("?")
     dump = subprocess.run(
         [
             program,
@@ -50,7 +50,7 @@ def _dump_postgres(url: URL, target: Path) -> None:
             "--no-owner",
             "--no-password",
             f"--file={target}",
-            f"--dbname={place}{mark}{options.replace('+', '%20')}",
+            f"--dbname={base}{mark}{options.replace('+', '%20')}",
         ],
         env=os.environ | ({"PGPASSWORD": str(password)} if password else {}),
         capture_output=True,

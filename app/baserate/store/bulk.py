@@ -21,21 +21,15 @@ def insert(
     if len(rows) < COPY_FROM_ROWS or not is_postgres(connection):
         marks = ", ".join(["%s" if is_postgres(connection) else "?"] * len(names))
         connection.exec_driver_sql(f"INSERT INTO {target} VALUES ({marks})", rows)
-    else:
-        types = [table.c[name].type for name in names]
-        # A foreign key's check keeps the plan made when its table was small, which may be a scan.
-        connection.exec_driver_sql("DISCARD PLANS")
-        with (
-            driver_of(connection).cursor().copy(f"COPY {target} FROM STDIN (FORMAT BINARY)") as copy
-        ):
-            copy.set_types(
-                [
-                    "text" if isinstance(each, JSON) else each.compile(connection.dialect).lower()
-                    for each in types
-                ]
-            )
-            for row in rows:
-                copy.write_row(row)
+        return
+    types = [table.c[name].type for name in names]
+    sql_types = ["text" if isinstance(t, JSON) else t.compile(connection.dialect) for t in types]
+    # A foreign key's check keeps the plan made when its table was small, which may be a scan.
+    connection.exec_driver_sql("DISCARD PLANS")
+    with driver_of(connection).cursor().copy(f"COPY {target} FROM STDIN (FORMAT BINARY)") as copy:
+        copy.set_types([name.lower() for name in sql_types])
+        for row in rows:
+            copy.write_row(row)
 
 
 def json_text(value: object) -> str | None:

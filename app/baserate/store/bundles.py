@@ -1,4 +1,4 @@
-"""Forecasts, stored a bundle to a row: all that one write said about one event.
+"""Stores forecasts in bundles: one row holds all the forecasts of one write on one event.
 
 A million imported forecasts are then a few thousand rows, which load in milliseconds, while a live
 submission is still one small insert. Bundles are only ever appended.
@@ -21,7 +21,7 @@ from baserate.store.lookup import Lookup, TableRow
 from baserate.store.tables import bundles
 
 SEVERAL = -1
-# Live forecasts are a row each, so a whole tournament moves in parts that keep memory small.
+# Live forecasts are a row each, so a tournament is read and written in parts to save memory.
 EVENTS_AT_ONCE, FORECASTS_AT_ONCE = 50, 50_000
 
 _NAMES = ("event", "received_at", "records", "numbers", "key")
@@ -141,10 +141,8 @@ def load_signed(
     for some in in_parts(events):
         found = _SIGNED_OF_EVENTS(connection, some, this=tournament)
         rows = sorted(found, key=itemgetter(0, 4))
-        signature = np.array(
-            [codes.setdefault(tuple(row[5:]), len(codes)) for row in rows], np.int32
-        )
-        by.append(np.repeat(signature, records.counts([row[2] for row in rows])))
+        signers = [codes.setdefault(tuple(row[5:]), len(codes)) for row in rows]
+        by.append(np.repeat(np.array(signers, np.int32), records.counts([row[2] for row in rows])))
         parts.append(_unpack(rows))
     history = History.join(parts)
     return history, Signed(history.received_at, np.concatenate(by), list(codes))
@@ -171,11 +169,11 @@ def walk(
     if entrant is not None:
         query = query.where(_BY_ENTRANT)
     query = query.order_by(bundles.c.event, bundles.c.key).limit(200)
-    place = {"this": tournament, "entrant": entrant, "event": start[0], "key": start[1]}
-    while rows := connection.execute(query, place).all():
+    cursor = {"this": tournament, "entrant": entrant, "event": start[0], "key": start[1]}
+    while rows := connection.execute(query, cursor).all():
         for row in rows:
             yield Bundle(row.key, row.event, row.author, row.reason, _unpack([row]))
-        place |= {"event": rows[-1].event, "key": rows[-1].key + 1}
+        cursor |= {"event": rows[-1].event, "key": rows[-1].key + 1}
 
 
 def live_events(connection: Connection, tournament: int, events: Sequence[int]) -> set[int]:

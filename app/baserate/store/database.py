@@ -20,8 +20,8 @@ __all__ = ["Connection", "Database", "driver_of", "is_postgres", "now"]
 
 T = TypeVar("T")
 
-# Of a worker's connections to PostgreSQL, so many may be taken by submissions and so many by other
-# writes. Writes that queue behind an import then leave room for submissions, and both for reads.
+# How many of a worker's PostgreSQL connections submissions and other writes may use. Writes that
+# queue behind an import then leave room for submissions, and both leave room for reads.
 SUBMITTERS, OTHER_WRITERS = 6, 4
 # After a write this long, copying SQLite's log into its file would keep the reply waiting.
 LONG_WRITE_SECONDS = 0.1
@@ -38,10 +38,10 @@ class Database:
         self._writers = WriteSlots(1 if on_file else OTHER_WRITERS)
         self._submitters = self._writers if on_file else WriteSlots(SUBMITTERS)
         self._waiting: deque[tuple[Callable[[Connection], Any], Future[Any]]] = deque()
-        self._afterwards = ThreadPoolExecutor(1, "checkpoints")
+        self._checkpoints = ThreadPoolExecutor(1, "checkpoints")
 
     def close(self) -> None:
-        self._afterwards.shutdown()
+        self._checkpoints.shutdown()
         self.engine.dispose()
 
     def check(self) -> None:
@@ -54,7 +54,7 @@ class Database:
 
     @contextmanager
     def connect(self) -> Iterator[Connection]:
-        """Connect for statements that each stand alone."""
+        """Connect without a transaction, so that each statement commits by itself."""
         try:
             with self.engine.connect() as connection:
                 yield connection
@@ -85,9 +85,9 @@ class Database:
             self._writers.give_back()
 
     def write_together(self, work: Callable[[Connection], T]) -> T:
-        """Run a submission in a transaction that, on SQLite, others who are waiting share.
+        """Run a submission. On SQLite, all waiting submissions share one transaction.
 
-        One commit then makes them all durable. Work that fails is undone alone.
+        One commit then makes them all durable. A failure rolls back only the work that failed.
         """
         deadline = time.monotonic() + self._wait_seconds
         result: Future[T] = Future()
@@ -143,8 +143,8 @@ class Database:
             elif time.monotonic() - began < LONG_WRITE_SECONDS:
                 connection.exec_driver_sql("COMMIT")
             else:
-                _commit_to_log_alone(connection)
-                self._afterwards.submit(self._checkpoint)
+                _commit_without_checkpoint(connection)
+                self._checkpoints.submit(self._checkpoint)
 
     def _checkpoint(self) -> None:
         """Copy SQLite's log into its file. If this fails, a later commit does it."""
@@ -184,7 +184,7 @@ def _attempt(connection: Connection, work: Callable[[Connection], object]) -> ob
 
 
 def _begin_sqlite(connection: Connection, milliseconds: int, usual: int) -> None:
-    # Time spent in this process's queue comes off the wait for other processes.
+    # Time already spent in this process's queue is subtracted from the wait for the file's lock.
     if milliseconds > 0.95 * usual:
         connection.exec_driver_sql("BEGIN IMMEDIATE")
         return
@@ -195,7 +195,7 @@ def _begin_sqlite(connection: Connection, milliseconds: int, usual: int) -> None
         connection.exec_driver_sql(f"PRAGMA busy_timeout = {usual}")
 
 
-def _commit_to_log_alone(connection: Connection) -> None:
+def _commit_without_checkpoint(connection: Connection) -> None:
     """Commit durably, without the checkpoint that SQLite would go on to make."""
     usual = connection.exec_driver_sql("PRAGMA wal_autocheckpoint").scalar_one()
     connection.exec_driver_sql("PRAGMA wal_autocheckpoint = 0")

@@ -27,7 +27,7 @@ POSTGRES_OPTIONS = {
 
 
 def open_engine(url: str, wait_seconds: float) -> Engine:
-    """Make an engine whose drivers start no transactions: theirs would skip reads and DDL."""
+    """Make an engine in autocommit mode. The drivers' own transactions would skip reads and DDL."""
     with suppress(exc.ArgumentError, ValueError):
         address = make_url(url)
         if address.drivername == "sqlite" and address.database not in (None, "", ":memory:"):
@@ -39,16 +39,17 @@ def open_engine(url: str, wait_seconds: float) -> Engine:
 
 def _sqlite(path: Path, wait_seconds: float) -> Engine:
     def connect() -> sqlite3.Connection:
-        # SQLite gives its log the file's mode. Closing a file that is in use would drop its locks.
+        # Create the file as private: SQLite copies its mode to the write-ahead log. An existing
+        # file is not opened here, because closing it would drop this process's locks on it.
         with suppress(OSError):
             path.touch(0o600, exist_ok=False)
         connection = sqlite3.connect(
             path, wait_seconds, isolation_level=None, check_same_thread=False
         )
-        _use_log(connection, time.monotonic() + wait_seconds)
+        _enable_wal(connection, time.monotonic() + wait_seconds)
         connection.execute("PRAGMA synchronous = FULL")  # A commit survives a power cut.
         connection.execute("PRAGMA foreign_keys = ON")
-        connection.execute("PRAGMA journal_size_limit = 67108864")  # It shrinks after an import.
+        connection.execute("PRAGMA journal_size_limit = 67108864")  # Shrink the log after imports.
         return connection
 
     return create_engine(
@@ -62,7 +63,7 @@ def _sqlite(path: Path, wait_seconds: float) -> Engine:
     )
 
 
-def _use_log(connection: sqlite3.Connection, deadline: float) -> None:
+def _enable_wal(connection: sqlite3.Connection, deadline: float) -> None:
     """Turn on write-ahead logging, under which readers and the writer never block each other."""
     while True:
         try:

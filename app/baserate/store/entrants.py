@@ -1,4 +1,4 @@
-"""Entrants."""
+"""Queries on entrants."""
 
 from collections.abc import Sequence
 
@@ -14,7 +14,7 @@ _ALL = select(entrants.c.key, entrants.c.id, entrants.c.name, entrants.c.created
     entrants.c.tournament == bindparam("this")
 )
 _FIND = Lookup(_ALL, entrants.c.id)
-# As for events, `+ 0` keeps the planner on the index of ids.
+# Rows are locked in order of key. `+ 0` keeps the planner on the index of ids.
 _LOCK = Lookup(_ALL.order_by(entrants.c.key + 0).with_for_update(key_share=True), entrants.c.id)
 _BY_KEY = Lookup(_ALL, entrants.c.key)
 

@@ -1,4 +1,4 @@
-"""Events."""
+"""Queries on events."""
 
 from collections.abc import Sequence
 from dataclasses import fields
@@ -18,7 +18,7 @@ _JSON = [_NAMES.index(name) for name in ("categories", "levels", "tags", "base_r
 _HERE = events.c.tournament == bindparam("this")
 _SELECT = select(*(events.c[name] for name in _NAMES)).where(_HERE)
 _ALL = _SELECT.order_by(events.c.key)
-# Locks are taken in order of key. Asked for `key` itself, a planner would walk that index instead.
+# Locks are taken in order of key. `+ 0` keeps the planner on the index of ids.
 _IN_LOCK_ORDER = _SELECT.order_by(events.c.key + 0)
 _FIND = {
     None: Lookup(_SELECT, events.c.id),
@@ -27,11 +27,13 @@ _FIND = {
 }
 _BY_KEY = Lookup(_SELECT, events.c.key)
 _STAMPED = _SELECT.where(events.c.revision > bindparam("since"))
-# An event that has never had a resolution is in no snapshot, and keeps the stamp 0.
+# An event that has never had a resolution is in no snapshot, so its `revision` stays 0.
 _UPDATE = (
     update(events)
     .where(_HERE, events.c.key == bindparam("event"))
-    .values(revision=case(((events.c.revision > 0) | bindparam("ruled"), bindparam("at")), else_=0))
+    .values(
+        revision=case(((events.c.revision > 0) | bindparam("settled"), bindparam("at")), else_=0)
+    )
 )
 _values = attrgetter(*_NAMES)
 
@@ -72,7 +74,7 @@ def page(
 
 
 def stamped_since(connection: Connection, tournament: int, revision: int) -> list[Event]:
-    """Return the events, of those that ever had a resolution, that later revisions touched."""
+    """Return the events changed after this revision, among those that ever had a resolution."""
     rows = connection.execute(_STAMPED, {"this": tournament, "since": revision}).all()
     return sorted(map(_event, rows), key=attrgetter("key"))
 
@@ -100,11 +102,11 @@ def add(connection: Connection, tournament: int, new: Sequence[Event], revision:
 
 
 def save(connection: Connection, tournament: int, changed: Sequence[Event], revision: int) -> None:
-    """Store events as they now are, and stamp them so that snapshots load them again."""
+    """Update events, and stamp them with `revision` so that snapshots load them again."""
     rows = [
         {name: value for name, value in zip(_NAMES, _values(event), strict=True) if name != "key"}
         | {"this": tournament, "event": event.key, "at": revision}
-        | {"ruled": event.resolved_at is not None}
+        | {"settled": event.resolved_at is not None}
         for event in changed
     ]
     if rows:

@@ -1,4 +1,4 @@
-"""Which of the drivers' errors are outages, and what to tell the caller. The rest are bugs."""
+"""Tells database outages from bugs among the drivers' errors, and words each outage."""
 
 import sqlite3
 

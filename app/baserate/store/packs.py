@@ -1,7 +1,7 @@
-"""All of a resolved event's bundles, copied into one row so that they load at once.
+"""Packs: copies of all of a resolved event's bundles in one row, which loads faster.
 
-A pack is derived, and may be deleted at any time. It holds only while its event keeps the revision
-that it was made at, and any write that adds to a resolved event gives the event a new one.
+A pack is derived, and may be deleted at any time. It is valid only while its revision equals its
+event's, and any write that adds to a resolved event gives the event a new revision.
 """
 
 from collections.abc import Sequence

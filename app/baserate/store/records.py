@@ -42,7 +42,7 @@ def encode(history: History, bounds: Ints) -> Iterator[tuple[memoryview, memoryv
 
 
 def encode_one(history: History) -> tuple[bytes, bytes]:
-    """Encode the usual live submission, sparing it the array work that many forecasts need."""
+    """Encode a single forecast, as most live submissions are, without the cost of `encode`."""
     forecasts = history.forecasts
     record = history.entrant[0], history.made_at[0], forecasts.form[0], forecasts.width[0]
     return np.array(record, RECORD).tobytes(), forecasts.numbers(0).astype("<f8").tobytes()

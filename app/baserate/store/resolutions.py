@@ -37,6 +37,5 @@ def page(
     query = _SELECT.where(resolutions.c.key > after).order_by(resolutions.c.key).limit(limit)
     if event is not None:
         query = query.where(resolutions.c.event == event)
-    return [
-        (row[0], Resolution(*row[1:])) for row in connection.execute(query, {"this": tournament})
-    ]
+    rows = connection.execute(query, {"this": tournament})
+    return [(row[0], Resolution(*row[1:])) for row in rows]

@@ -80,7 +80,7 @@ tournaments = Table(
     sqlite_autoincrement=True,
 )
 
-# The nonces of recent revisions, by which a worker knows that its snapshot is an ancestor.
+# The nonces of recent revisions, which tell a worker whether it can update its snapshot.
 revisions = Table(
     "revisions",
     metadata,

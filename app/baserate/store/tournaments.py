@@ -69,8 +69,8 @@ def advance(connection: Connection, tournament: Tournament) -> Tournament:
     return change(connection, tournament, revision=revision, nonce=nonce)
 
 
-def led_to_now(connection: Connection, earlier: Tournament) -> bool:
-    """Say whether this revision is in the tournament's past, as it is unless a backup came back."""
+def is_ancestor(connection: Connection, earlier: Tournament) -> bool:
+    """Say whether this revision is in the tournament's past. Restoring a backup can remove it."""
     nonce = connection.scalar(_NONCE, {"this": earlier.key, "revision": earlier.revision})
     return bool(nonce == earlier.nonce)
 

@@ -9,7 +9,7 @@ class WriteSlots:
     """A semaphore, except that a thread stops waiting once another has done its work."""
 
     def __init__(self, count: int) -> None:
-        self._free, self._alone = count, count == 1
+        self._free, self._single = count, count == 1
         self._changed = threading.Condition()
 
     def take(self, deadline: float, unless: Callable[[], bool] = lambda: False) -> bool:
@@ -23,7 +23,7 @@ class WriteSlots:
     def give_back(self) -> None:
         with self._changed:
             self._free += 1
-            if self._alone:
+            if self._single:
                 self._changed.notify_all()
             else:
                 self._changed.notify()

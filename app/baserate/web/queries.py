@@ -19,7 +19,7 @@ BOARD_NAMES = {info.alias or name for name, info in BoardParameters.model_fields
 PAGE_ROWS = 50
 
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
-# A date control gives a day, which counts whole, in UTC.
+# A date input has no time of day, so the range covers that whole day in UTC.
 _TIME_OF_DAY = {"from": "T00:00:00Z", "to": "T23:59:59.999999Z", "as_of": "T23:59:59.999999Z"}
 
 
@@ -51,7 +51,7 @@ class TablePage(Generic[T]):
     start: int
 
 
-def leaf(items: Sequence[T], page: int, size: int = PAGE_ROWS) -> TablePage[T]:
+def paginate(items: Sequence[T], page: int, size: int = PAGE_ROWS) -> TablePage[T]:
     pages = max(1, -(-len(items) // size))
     start = (min(page, pages) - 1) * size
     return TablePage(items[start : start + size], min(page, pages), pages, len(items), start)
@@ -71,5 +71,5 @@ def read(model: type[M], pairs: Iterable[tuple[str, str]]) -> M:
 
 
 def part(model: type[M], query: BaseModel) -> M:
-    """Return the part of a query that `model` declares, so that other pages share its results."""
+    """Return the part of a query that `model` declares, so that pages share cached results."""
     return model.model_construct(**{name: getattr(query, name) for name in model.model_fields})

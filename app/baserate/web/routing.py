@@ -22,14 +22,14 @@ HEADERS = {
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
 }
-# What mail programs and social sites add to a link that is sent round.
+# What mail programs and social sites add to shared links.
 TRACKING = ("utm_", "fbclid", "gclid", "mc_")
 
 Handler = Callable[[Request], Coroutine[Any, Any, Response]]
 
 
 class PageRoute(APIRoute):
-    """Refuses posts from other sites, and shows a refusal as a page."""
+    """Rejects posts from other sites, and shows errors as pages."""
 
     def get_route_handler(self) -> Handler:
         run = super().get_route_handler()

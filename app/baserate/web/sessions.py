@@ -1,4 +1,4 @@
-"""Signing in. The token lives in a cookie that only the pages read, and only on their own posts."""
+"""Sign-in cookies and the cross-site request check. Only the dashboard reads the cookie."""
 
 import re
 from urllib.parse import quote, unquote, urlsplit

@@ -98,7 +98,7 @@ def choices(view: View) -> Choices:
         return Choices(rules, list(kinds), {name: sorted(tags[name]) for name in grouping})
 
     return view.cached(
-        "choices", compute, lambda kept: 1000 + 100 * sum(map(len, kept.tags.values()))
+        "choices", compute, lambda cached: 1000 + 100 * sum(map(len, cached.tags.values()))
     )
 
 
@@ -106,13 +106,11 @@ def every_event(view: View) -> list[EventReply]:
     """Return the tournament's events in order of cut-off, those without one last."""
 
     def compute() -> list[EventReply]:
-        found = events.page(view.service, view.access, EVERYTHING)
-        return sorted(
-            found["items"],
-            key=lambda e: (e["cutoff"] is None, e["cutoff"] or e["created_at"], e["id"]),
-        )
+        found = events.page(view.service, view.access, EVERYTHING)["items"]
+        found.sort(key=lambda e: (e["cutoff"] is None, e["cutoff"] or e["created_at"], e["id"]))
+        return found
 
-    return view.cached("events", compute, lambda kept: ITEM_BYTES * (len(kept) + 1))
+    return view.cached("events", compute, lambda cached: ITEM_BYTES * (len(cached) + 1))
 
 
 def profile(view: View, scope: Scope, entrant: str) -> Profile:
@@ -129,10 +127,9 @@ def profile(view: View, scope: Scope, entrant: str) -> Profile:
             list(event_scores.event_scores(table, entrant, key, worst)),
         )
 
-    def size(kept: Profile) -> int:
-        return REPORT_BYTES * (2 + len(kept.diagnostics.categories)) + _bytes(
-            kept.best + kept.worst
-        )
+    def size(cached: Profile) -> int:
+        report_bytes = REPORT_BYTES * (2 + len(cached.diagnostics.categories))
+        return report_bytes + _bytes(cached.best + cached.worst)
 
     asked = ("profile", scope.model_dump_json(), entrant)
     return view.cached(asked, lambda: view.queued(compute), size)
@@ -159,11 +156,11 @@ def entries(view: View, event: str, start: int, count: int) -> Entries:
     """Return some of the entries that the caller may see: best first, or else by entrant."""
     known = next((each for each in view.snapshot.events.values() if each.id == event), None)
     if known is None or known.status != "resolved":
-        return _unscored(view, event, start, count)  # Never kept: a submission raises no revision.
+        return _unscored(view, event, start, count)  # Not cached: submissions keep the revision.
 
-    def size(kept: Entries) -> int:
-        revised = [document for each in kept.items for _, document in each.revisions]
-        return _bytes(each.score for each in kept.items if each.score) + sum(map(_size, revised))
+    def size(cached: Entries) -> int:
+        revised = [document for each in cached.items for _, document in each.revisions]
+        return _bytes(each.score for each in cached.items if each.score) + sum(map(_size, revised))
 
     asked = ("entries", event, start, count)
     return view.cached(asked, lambda: view.queued(lambda: _scored(view, known, start, count)), size)

@@ -13,7 +13,7 @@ ASSETS = {
     for path in [*STYLES, *sorted((FOLDER / "assets").iterdir())]
     if path.suffix in MEDIA_TYPES
 }
-# Part of each asset's address, so that a browser may keep it for good.
+# Part of each asset's address, so that browsers can cache assets forever.
 VERSION = hashlib.sha256(b"".join(content for content, _ in ASSETS.values())).hexdigest()[:12]
 
 TEMPLATES = environment(FOLDER / "templates")

@@ -1,4 +1,4 @@
-"""What a page's route is handed: the caller, the parameters, and ways to link and to reply."""
+"""The context of a page request: its caller and parameters, and helpers to link and render."""
 
 import hashlib
 from collections.abc import Iterable
@@ -51,7 +51,7 @@ class PageVisit:
 
     @property
     def address(self) -> str:
-        """Where to come back to after signing in. A post cannot be come back to."""
+        """The address to return to after signing in. A POST cannot be returned to."""
         if self.request.method == "GET":
             return self.here()
         return self.link() if "tournament" in self.request.path_params else "/"
@@ -91,7 +91,7 @@ def redirect(address: str) -> Response:
 
 
 def stamp(tournament: Tournament) -> str:
-    """Name a revision, for a page to tell whether it is out of date."""
+    """Hash the revision, so that an open page can tell whether it is out of date."""
     return hashlib.sha256(tournament.nonce.encode()).hexdigest()[:16]
 
 

@@ -26,7 +26,7 @@ class Factor:
 
 
 def number_keys(keys: Ints) -> tuple[Ints, Ints]:
-    """Number non-negative keys in order of first mention. Also return each one's first row.
+    """Number non-negative keys in order of first appearance, and return each one's first row.
 
     >>> [part.tolist() for part in number_keys(np.array([7, 7, 2, 7, 5]))]
     [[0, 0, 1, 0, 2], [0, 2, 4]]
@@ -66,7 +66,7 @@ def number_tuples(*columns: Ints) -> tuple[Ints, Ints]:
 
 
 def first_alike(frame: pl.DataFrame, columns: list[str]) -> Ints:
-    """Return, for each row, the first that agrees with it in these columns."""
+    """Return, for each row, the index of the first row with the same values in these columns."""
     first = frame.with_row_index("row number").select(pl.first("row number").over(columns))
     return first.to_series().to_numpy()
 
@@ -77,7 +77,7 @@ def as_read(text: str) -> str:
 
 
 def factorize(cells: pl.Series) -> Factor:
-    """Code a column of any type by its text."""
+    """Encode a column of any type as integer codes into its distinct texts."""
     codes, first = number_keys(_keys(cells))
     spellings = _as_text(cells.gather(first)).fill_null("")
     texts = spellings.str.strip_chars().str.normalize("NFC")
@@ -97,11 +97,8 @@ def _keys(cells: pl.Series) -> Ints:
         return ((codes.cast(pl.UInt32) + 1).fill_null(0) if codes.has_nulls() else codes).to_numpy()
     cells = cells.to_physical()
     cells = cells.cast(pl.Int8) if cells.dtype == pl.Boolean else cells
-    if (
-        cells.dtype.is_integer()
-        and not cells.has_nulls()
-        and (small := cells.to_numpy()).min() >= 0
-    ):
+    is_whole = cells.dtype.is_integer() and not cells.has_nulls()
+    if is_whole and (small := cells.to_numpy()).min() >= 0:
         return small
     return cells.unique().sort().search_sorted(cells).to_numpy()
 

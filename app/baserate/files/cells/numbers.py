@@ -133,12 +133,10 @@ class Numbers:
 
     @cached_property
     def _marks(self) -> set[str]:
-        """Find the decimal marks that the file's numbers show beyond doubt."""
+        """Find the decimal marks that the file's unambiguous numbers use."""
         layout, table = self.reader.layout, self.reader.table
-        columns = [
-            *layout.numbers.values(),
-            *map(layout.one, ("outcome", "level", "weight", "scale")),
-        ]
+        others = map(layout.one, ("outcome", "level", "weight", "scale"))
+        columns = [*layout.numbers.values(), *others]
         cells = [table.column(column) for column in columns if column is not None]
         cells = [texts.cast(pl.String) for texts in cells if not texts.dtype.is_numeric()]
         commas = any(texts.str.contains(",", literal=True).any() for texts in cells)
@@ -166,7 +164,7 @@ def _bare(texts: pl.Series) -> pl.Series:
 
 
 def _hundredths(values: Floats) -> Floats:
-    """Divide by 100, so that 33.3 gives the very number that 0.333 does."""
+    """Divide by 100, rounding so that 33.3 gives exactly the same float as 0.333."""
     shares = values / 100
     with np.errstate(over="ignore", invalid="ignore"):
         short = np.round(shares, 15)

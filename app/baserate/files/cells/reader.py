@@ -1,4 +1,4 @@
-"""A table while it is being read: its columns, its bad rows, and what there is to say of it."""
+"""The state of a table while it is being read: its columns, bad rows and notes."""
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
@@ -20,7 +20,7 @@ Why = Callable[[int], str | Cause]
 
 
 class Reader:
-    """`good` marks the rows in which nothing has been found at fault so far."""
+    """Reads a table's columns. `good` marks the rows in which no problem has been found yet."""
 
     def __init__(self, table: Table, layout: Layout, options: ImportOptions) -> None:
         self.table = table
@@ -38,10 +38,10 @@ class Reader:
         return self._factors[column]
 
     def ids(self, column: int, *, among: Bools | None = None, required: bool = False) -> Factor:
-        """Read a column of ids, and reject those rows `among` whose text cannot be one."""
+        """Read a column of ids, and reject rows with an invalid one. `among` limits the check."""
         cells = self.factor(column)
-        faulty = [bool(id_problem(text)) if text else required for text in cells.texts.to_list()]
-        rows = cells.rows_where(np.array(faulty, dtype=bool))
+        invalid = [bool(id_problem(text)) if text else required for text in cells.texts.to_list()]
+        rows = cells.rows_where(np.array(invalid, dtype=bool))
         self.reject(
             rows if among is None else rows[among[rows]],
             [column],
@@ -53,7 +53,7 @@ class Reader:
         return cells
 
     def _note_lookalikes(self, column: int) -> None:
-        """Ids are kept as given, so a slip in typing one would silently make two."""
+        """Warn of nearly equal ids. Ids are kept as given, so a typo would make a second one."""
         cells = self.factor(column)
         folded = cells.texts.str.normalize("NFKC").str.to_lowercase()
         folded = folded.str.replace_all(r"\s|\.$", "")
@@ -77,7 +77,7 @@ class Reader:
         self.good[rows] = False
 
     def report(self, rows: Ints, columns: Sequence[int], why: Why) -> None:
-        """Do as `reject`, but leave it to the caller what is left out."""
+        """Report these rows as `reject` does, but do not mark them as bad."""
         self.problems.report(
             range(len(rows)),
             lambda i: Problem.at(
@@ -120,7 +120,7 @@ class Reader:
     def agreed(
         self, group: Ints, groups: int, value: Ints | Floats, stated: Bools
     ) -> tuple[Ints, Ints]:
-        """Return each group's first good row that states a value, or -1, and those that differ."""
+        """Return each group's first good row with a value (or -1), and the rows that differ."""
         stated = stated & self.good
         heads = np.flatnonzero(opens_run(group, stated) & stated)
         first = np.full(groups, len(group))

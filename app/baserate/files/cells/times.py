@@ -11,15 +11,14 @@ import polars as pl
 from baserate.errors import Cause, Invalid
 from baserate.files.cells.reader import Reader, loose_numbers
 from baserate.files.columns import TIMES
-from baserate.model.times import UNTIMED
+from baserate.model.times import DAY, UNTIMED
 from baserate.scoring.arrays import Ints
 from baserate.wording import quoted
 
 SECOND = 1_000_000
-DAY = 86_400 * SECOND
 EPOCH = date(1970, 1, 1)
 SPREADSHEET_EPOCH = date(1899, 12, 30)
-# A day inside either end, so that no offset carries a time out of the calendar.
+# These leave a margin, so that no UTC offset moves a time outside the years 1 to 9999.
 FIRST_DAY, LAST_DAY = date(1, 1, 3), date(9999, 12, 29)
 ORDERS = ("dmy", "mdy", "ymd")
 MONTHS = [name.lower() for name in calendar.month_name[1:]]
@@ -63,7 +62,7 @@ def _check_zone(name: str) -> str:
 
 
 def _instants(cells: pl.Series, zone: str) -> Ints | None:
-    """Read a column at once, if it holds nothing but typed or ISO times of our own age."""
+    """Parse a column in one step if it has only typed or ISO times within 1,000 years of 1970."""
     if isinstance(cells.dtype, pl.Datetime):
         times = cells
     elif cells.dtype != pl.String:
@@ -119,7 +118,7 @@ def _days(reader: Reader, parts: dict[int, pl.DataFrame]) -> dict[str, int]:
             if found := {order: day for order in orders if (day := _date(text, order))}:
                 readings[text], source[text] = found, column
     suited = [order for order in orders if all(order in found for found in readings.values())]
-    # The year comes first only where nothing else will do: 04/03/25 is not in 2004.
+    # Year-first is the last resort: 04/03/25 is not in 2004.
     suited = [order for order in suited if order != "ymd"] or suited
     for text, found in readings.items():
         if len({found.get(order) for order in suited or ORDERS[:2]}) > 1:
@@ -127,14 +126,10 @@ def _days(reader: Reader, parts: dict[int, pl.DataFrame]) -> dict[str, int]:
             holds = (parts[column]["date"] == text).to_numpy()
             doubt = "could be day first or month first"
             doubt = doubt if suited else "is not in the order of the other dates"
-            raise Invalid.at(
-                reader.locations.cell(int(reader.factor(column).rows_where(holds)[0]), column),
-                Cause(
-                    "ambiguous",
-                    f"{quoted(text)} {doubt}",
-                    "give {date_order:dmy} or {date_order:mdy}",
-                ),
-            )
+            row = int(reader.factor(column).rows_where(holds)[0])
+            advice = "give {date_order:dmy} or {date_order:mdy}"
+            cause = Cause("ambiguous", f"{quoted(text)} {doubt}", advice)
+            raise Invalid.at(reader.locations.cell(row, column), cause)
     order = suited[0] if suited else ORDERS[0]
     return {text: (found[order] - EPOCH).days for text, found in readings.items() if order in found}
 
@@ -143,7 +138,7 @@ def _date(text: str, order: str) -> date | None:
     text = _WEEKDAY.sub("", text.lower())
     if found := _DIGITS.fullmatch(text) or _COMPACT.fullmatch(text):
         first, mark, second, third = found.groups()
-        # Nobody puts the month first between points.
+        # Dates written with dots never have the month first.
         order = "ymd" if len(first) > 2 else "dmy" if (mark, order) == (".", "mdy") else order
         year, month, day = ((first, second, third)[order.index(part)] for part in "ymd")
     elif found := _DAY_FIRST.fullmatch(text):

@@ -197,16 +197,15 @@ def _factors(
     cells: pl.Series, problem_of: Callable[[str], str | None], owner: Ints | None = None
 ) -> tuple[list[str], Ints]:
     """Return the distinct texts, exactly as written, and each cell's position among them."""
-    # One long text in a dictionary can stand for terabytes.
+    # With dictionary encoding, one long text can expand to terabytes.
     check_limit("unpacked_bytes", int(cells.str.len_bytes().cast(pl.Int64).sum()))
     keys = cells.cast(pl.Categorical(pl.Categories.random())).to_physical()
     codes, first = number_keys(keys.to_numpy().astype(np.int32))
     texts: list[str] = cells.gather(first).to_list()
     for text, row in zip(texts, first.tolist(), strict=True):
         if cause := problem_of(text):
-            raise Invalid.at(
-                _location(row if owner is None else int(owner[row]), cells.name), cause
-            )
+            location = _location(row if owner is None else int(owner[row]), cells.name)
+            raise Invalid.at(location, cause)
     return texts, codes
 
 

@@ -94,7 +94,7 @@ def _parsed(text: bytes, location: str) -> Any:
         raise too_large("body_bytes", f"bytes in one JSON document, at {location}")
     try:
         return parse_json(text, "the entry")
-    except Invalid as refusal:
-        inner = refusal.problems[0]
+    except Invalid as error:
+        inner = error.problems[0]
         pointer = inner.location if inner.location.startswith("/") else ""
         raise Invalid.at(location + pointer, inner.message) from None

@@ -30,7 +30,7 @@ QUOTE, NEWLINE = b'"\n'
 
 
 class HeaderRow(NamedTuple):
-    """`lines` counts the lines down to the header's last."""
+    """A candidate header. `lines` is the number of the line on which it ends."""
 
     names: list[str]
     delimiter: str
@@ -103,13 +103,13 @@ def _quotes_are_regular(body: bytes, delimiter: str) -> bool:
     quotes = np.flatnonzero(text == QUOTE)
     allowed = np.zeros(256, dtype=bool)
     allowed[[QUOTE, NEWLINE, ord(delimiter)]] = True
-    # Before the first byte comes, by wrapping round, the last: a line feed.
+    # For a quotation mark at position 0, index -1 reads the last byte, which is a line feed.
     opening, closing = allowed[text[quotes[::2] - 1]], allowed[text[quotes[1::2] + 1]]
     return len(quotes) % 2 == 0 and bool(opening.all() and closing.all())
 
 
 def _requote(body: bytes, header: HeaderRow) -> bytes:
-    """Mend hand-typed quoting, such as `a, "b"` or `5" nail`, keeping every line in its place."""
+    """Repair hand-typed quoting, such as `a, "b"` or `5" nail`, without changing line numbers."""
     text = re.sub(f'" +(?=[{header.delimiter}\n])', '"', body.decode())
     lines = io.StringIO(text, newline="\n")
     reader = csv.reader(lines, delimiter=header.delimiter, skipinitialspace=True, strict=True)

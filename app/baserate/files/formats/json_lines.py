@@ -58,7 +58,7 @@ def _name(key: str) -> str | None:
 
 
 def _check_lines(lines: pl.Series, chosen: pl.Series, locations: Locations) -> None:
-    """Refuse the first of the chosen lines that is at fault. polars would not say which it is."""
+    """Raise for the first invalid line among those chosen. polars would not say which it is."""
     for row, line in zip(chosen.arg_true(), lines.filter(chosen), strict=True):
         if cause := _problem(line):
             raise Invalid.at(locations.row(row), cause)
@@ -70,9 +70,9 @@ def _problem(line: str) -> str | None:
     try:
         value = parse_json(line.encode(), "the line")
         json.dumps(value, allow_nan=False)
-    except Invalid as refusal:
-        problem = refusal.problems[0]
-        return refusal.detail if problem.location.startswith("/") else problem.message
+    except Invalid as error:
+        problem = error.problems[0]
+        return error.detail if problem.location.startswith("/") else problem.message
     except ValueError:
         return "holds NaN or an infinity, which is not JSON; a blank is null"
     return None if isinstance(value, dict) else "is not a JSON object, as JSON Lines needs"

@@ -37,7 +37,7 @@ def read_parquet(data: bytes, wanted: Collection[str]) -> Table:
         if dtype == pl.Binary:
             series = series.cast(pl.String)
         if series.dtype == pl.String:
-            # One long text in a dictionary can stand for terabytes.
+            # With dictionary encoding, one long text can expand to terabytes.
             spent[index] = int(series.str.len_bytes().cast(pl.Int64).sum())
             check_limit("unpacked_bytes", sum(spent.values()))
         return series

@@ -50,7 +50,7 @@ def read_workbook(data: bytes, wanted: Collection[str], sheet: str | None) -> Ta
 
 
 def _check_cells(parts: dict[str, bytes]) -> None:
-    """Refuse a small workbook that stands for a huge table: far-flung cells or repeated text."""
+    """Reject a small workbook that expands to a huge table through distant cells or shared text."""
     shared = b"".join(xml for name, xml in parts.items() if "sharedstrings" in name.lower())
     lengths = np.array([len(text) for text in _SHARED_TEXT.split(shared)[1:]] + [0])
     for xml in parts.values():
@@ -62,7 +62,7 @@ def _check_cells(parts: dict[str, bytes]) -> None:
 
 
 def _box(xml: bytes) -> int:
-    """Return at least the number of cells from A1 to a sheet's last filled row and column."""
+    """Return an upper bound on the cells from A1 to a sheet's last filled row and column."""
     letters, height = set(), 0
     for cell in _FILLED_CELL.finditer(xml):
         letters.add(cell[1][:9])
@@ -78,7 +78,7 @@ def _box(xml: bytes) -> int:
 
 
 def _repack(parts: dict[str, bytes]) -> bytes:
-    """Hand on just what was checked, with errors (#DIV/0!) as text: else they read as blanks."""
+    """Zip the checked parts again, with errors (#DIV/0!) as text so that they are not blanks."""
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w") as archive:
         for name, xml in parts.items():
@@ -104,11 +104,8 @@ def _read(book: fastexcel.ExcelReader, wanted: Collection[str], sheet: str | Non
     name = max(headers, key=lambda name: headers[name][0])
     fit, header = headers[name]
     if fit[0] and len(alike := [other for other in headers if headers[other][0] == fit]) > 1:
-        raise Invalid.at(
-            "sheet",
-            Cause("ambiguous", f"the sheets {listed(alike)} are alike", "choose one with {sheet}"),
-        )
-
+        text = f"the sheets {listed(alike)} are alike"
+        raise Invalid.at("sheet", Cause("ambiguous", text, "choose one with {sheet}"))
     texts = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string").to_polars()
     numbers = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="float").to_polars()
     check_table(texts.height - header - 1, texts.width)

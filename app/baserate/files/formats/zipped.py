@@ -1,4 +1,4 @@
-"""The members of a zip archive, which a workbook and an export both are."""
+"""Unpacks a zip archive, such as a workbook or an export, within the size limit."""
 
 import io
 import zipfile

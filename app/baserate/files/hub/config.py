@@ -1,4 +1,4 @@
-"""What a hub's `hub-config` folder says about its tasks. A hub may do without one."""
+"""Reads the tasks declared in a hub's optional `hub-config` folder."""
 
 import json
 from dataclasses import dataclass, field

@@ -1,4 +1,4 @@
-"""Which of a hub's forecasts are imported, and an account of those that are not."""
+"""Chooses which of a hub's forecasts to import, and reports those left out."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -28,7 +28,7 @@ class Condition(NamedTuple):
 
 
 class HubFilter:
-    """A tally counts the ROWS of each combination of values in the `columns` that it goes by."""
+    """The conditions on a hub's rows. A `tally` counts ROWS for each combination of `columns`."""
 
     def __init__(self, folder: Folder, options: HubOptions, output_type: str) -> None:
         self.folder, self.output_type = folder, output_type
@@ -68,7 +68,7 @@ class HubFilter:
         return [] if self.output_type in types else sorted(types)
 
     def notes(self, tally: pl.DataFrame) -> list[str]:
-        """Count each row that was left out under its first cause."""
+        """Describe the rows left out, counting each under the first condition that it fails."""
         notes = []
         for each in self.conditions:
             if len(out := tally.filter(~each.met)):

@@ -29,7 +29,7 @@ class HubTable:
 
 
 def lay_out(models: Sequence[Model], output_type: str) -> HubTable:
-    """Give quantiles and samples a row for each forecast if that is compact: it is quicker."""
+    """Build the table. Quantiles and samples use the faster wide layout if it is compact."""
     items = list(dict.fromkeys(item for model in models for item in model.items))
     sizes = np.concatenate([model.sizes for model in models])
     forecast = np.arange(len(sizes))
@@ -51,7 +51,7 @@ def lay_out(models: Sequence[Model], output_type: str) -> HubTable:
 
 
 def _wide(models: Sequence[Model], width: int, levels: list[str] | None) -> pl.DataFrame:
-    """Return a column for each level or, without levels, each place among a forecast's samples."""
+    """Return a column for each level or, if `levels` is None, for each sample position."""
     matrix, at = np.full((width, sum(len(model.sizes) for model in models)), np.nan), 0
     for model in models:
         sizes = model.sizes

@@ -1,4 +1,4 @@
-"""One model's forecasts, checked while the hub's own lines can still be named."""
+"""Reads and checks one model's forecasts, reporting problems by the hub's own file and line."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -32,10 +32,10 @@ POINTS = ("mean", "median")
 
 @dataclass(frozen=True)
 class Model:
-    """`forecasts` has the MODEL and task ids of each, and the FILE and LINE where it starts.
+    """One model's forecasts. `forecasts` has each one's MODEL, task ids, and first FILE and LINE.
 
-    Forecast i has the next `sizes[i]` of `value` and of `item`, which holds positions in `items`:
-    the model's levels, categories or sample ids. `tally` counts all rows, chosen or not.
+    Forecast i owns the next `sizes[i]` entries of `value` and `item`. `item` indexes `items`, the
+    model's levels, categories or sample ids. `tally` counts all rows, chosen or not.
     """
 
     forecasts: pl.DataFrame
@@ -57,7 +57,7 @@ def read_model(folder: Folder, name: str, choice: HubFilter, *, skip: bool) -> M
 
     runs = _runs(folder, rows, keys).with_columns(pl.lit(name).alias(MODEL))
     tally = runs.group_by(choice.columns).agg(pl.sum(ROWS))
-    # A forecast is known by the first of its runs.
+    # A forecast's number is the index of its first run.
     forecast = np.repeat(first_alike(runs, keys), runs[ROWS])
     rows, chosen = rows[[ITEM, VALUE, FILE, LINE]], runs.select(choice.met).to_series()
     if not chosen.all():
@@ -96,8 +96,8 @@ def _read_files(folder: Folder, model: str, problems: ProblemList) -> Iterator[p
             try:
                 frame = read_frame(data, name, some[0]) if together is None else together
                 yield _with_task_ids(folder, model, frame, some)
-            except BaserateError as refusal:
-                problems.include(refusal)
+            except BaserateError as error:
+                problems.include(error)
 
 
 def _with_task_ids(
@@ -138,7 +138,7 @@ def _runs(folder: Folder, rows: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
 
 
 class _Checks:
-    """`good` marks the rows that have a value, of the forecasts that have no bad row so far."""
+    """Checks a model's rows. `good` marks those with a value, in forecasts with no bad row yet."""
 
     def __init__(
         self, folder: Folder, rows: pl.DataFrame, forecast: Ints, problems: ProblemList

@@ -1,4 +1,4 @@
-"""A hubverse folder as one file for an import, with the way back to the hub's own lines."""
+"""Converts a hubverse folder to one importable table that records each row's file and line."""
 
 import io
 from collections.abc import Callable
@@ -40,8 +40,8 @@ class Hub:
 
 
 @dataclass(frozen=True)
-class Read:
-    """Every model's forecasts of one output type, and an account of the rest."""
+class Selection:
+    """Every model's forecasts of one output type, with notes on what was left out."""
 
     output_type: str
     models: list[Model]
@@ -77,9 +77,8 @@ def read_hub(folder: Folder, options: HubOptions, advance: Callable[[int], None]
     laid = lay_out(read.models, output_type)
     origin = _origin(forecasts, folder.files, ORIGIN)[laid.forecast]
     described, naming = _describe(folder, events, output_type)
-    described = described.with_columns(
-        outcome=outcomes[OUTCOME].cast(pl.String).cast(pl.Categorical)
-    )
+    outcome = outcomes[OUTCOME].cast(pl.String).cast(pl.Categorical)
+    described = described.with_columns(outcome=outcome)
     described = described.hstack(_origin(outcomes, truth.files if truth else [], OUTCOME_ORIGIN))
     entrant = forecasts[MODEL].cast(pl.Categorical).gather(laid.forecast).alias("entrant")
     data = io.BytesIO()
@@ -98,7 +97,7 @@ def _origin(rows: pl.DataFrame, files: list[str], names: tuple[str, str]) -> pl.
 
 def _read(
     folder: Folder, options: HubOptions, output_type: str, advance: Callable[[int], None]
-) -> Read:
+) -> Selection:
     """Read this output type or, if none was asked for and it is absent, the first that is there."""
     choice, models = HubFilter(folder, options, output_type), list[Model]()
     read = partial(read_model, folder, choice=choice, skip=options.on_error == "skip")
@@ -110,7 +109,9 @@ def _read(
     choice.check(tally)
     skipped = [problem for model in models for problem in model.skipped][:MAX_LISTED]
     if any(len(model.sizes) for model in models):
-        return Read(output_type, models, choice.notes(tally) + _account(folder, models), skipped)
+        return Selection(
+            output_type, models, choice.notes(tally) + _left_out_notes(folder, models), skipped
+        )
 
     others = choice.other_types(tally)
     usable = [each for each in get_args(OutputType) if each in others]
@@ -124,7 +125,7 @@ def _read(
     raise Invalid("no forecast with a value meets all the conditions")
 
 
-def _account(folder: Folder, models: list[Model]) -> list[str]:
+def _left_out_notes(folder: Folder, models: list[Model]) -> list[str]:
     notes = []
     if blanks := sum(model.blanks for model in models):
         notes.append(f"Left out {counted(blanks, 'row')} with no value.")
@@ -170,7 +171,7 @@ def _closes(events: pl.DataFrame, round_id: str) -> pl.DataFrame:
 
 
 def _categories(
-    config: Config, read: Read, targets: list[str], options: HubOptions, notes: list[str]
+    config: Config, read: Selection, targets: list[str], options: HubOptions, notes: list[str]
 ) -> str | None:
     """Return a pmf's categories, if they have an order."""
     if options.categories and read.output_type != "pmf":
@@ -185,14 +186,13 @@ def _categories(
     order = orders.pop() if orders else ()
     if not set(order) & read.items:
         notes.append(f"{TASKS} gives the categories no order. For rps, give the categories.")
-    else:
-        notes.append(f"The categories run in the order of {TASKS}: {listed(order, 12)}.")
-        return join_names(order)
-    return None
+        return None
+    notes.append(f"The categories run in the order of {TASKS}: {listed(order, 12)}.")
+    return join_names(order)
 
 
 def _outcomes(
-    truth: Truth | None, events: pl.DataFrame, target_id: str, read: Read, notes: list[str]
+    truth: Truth | None, events: pl.DataFrame, target_id: str, read: Selection, notes: list[str]
 ) -> pl.DataFrame:
     """Return a row for each event, with its OUTCOME, if any, and where the truth gives that."""
     every = events.with_row_index(EVENT)

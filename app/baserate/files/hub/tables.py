@@ -1,4 +1,4 @@
-"""A hub's files as frames of text, in which each row knows its file and line."""
+"""Reads a hub's files as frames of text, with each row's file and line number."""
 
 import os
 import re
@@ -55,10 +55,10 @@ def read_frame(data: bytes, name: str, number: int) -> pl.DataFrame:
             frame = _named([_typed(each) for each in frame], frame.columns).with_row_index(LINE, 1)
         else:
             frame = _read_carefully(data)
-    except BaserateError as refusal:
-        first = refusal.problems[0] if refusal.problems else None
+    except BaserateError as error:
+        first = error.problems[0] if error.problems else None
         at = f"{name}, {first.location}" if first and first.location else name
-        raise Invalid.at(at, first.message if first else refusal.detail) from None
+        raise Invalid.at(at, first.message if first else error.detail) from None
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
         raise Invalid.at(name, "the file is damaged, or is not a table") from None
     return _with_partitions(frame.with_columns(pl.lit(number, pl.UInt32).alias(FILE)), name)
@@ -75,15 +75,15 @@ def columns_of(data: bytes, name: str) -> list[str]:
 
 
 def _tidy_names(header: bytes) -> list[str]:
-    """Return a header's names if it is just as the hubverse asks, and otherwise none."""
+    """Return a header's names if it follows the hubverse format exactly, or else an empty list."""
     names = _NAME.findall(header.decode()) if _TIDY_HEADER.fullmatch(header) else []
     return names if set(names) & set(VALUES) and len(set(names)) == len(names) else []
 
 
 def read_together(files: Mapping[int, bytes], name: str) -> pl.DataFrame | None:
-    """Read CSV files of one folder and one header at a stroke. `files` are keyed by FILE.
+    """Parse CSV files that share a folder and a header in one pass. `files` are keyed by FILE.
 
-    Return None unless they are just as the hubverse asks, with a row on each line.
+    Return None unless they follow the hubverse format exactly, with one row on each line.
     """
     header = header_of(next(iter(files.values())))
     if not (names := _tidy_names(header)):
@@ -128,18 +128,16 @@ def _typed(column: pl.Series) -> pl.Series:
 
 
 def _read_carefully(data: bytes) -> pl.DataFrame:
-    """Read any file that an import can, or say what is wrong with it."""
+    """Read a file with the import's slower, more tolerant reader, which explains its errors."""
     table = read_table(data, ImportOptions(), {*VALUES, "output_type", "location", "date"})
     if table.fields is not None and (odd := table.fields != len(table.names)).any():
         row = int(odd.argmax())
         fields = counted(table.fields[row], "field")
-        raise Invalid.at(
-            table.locations.row(row), f"has {fields} where the header has {len(table.names)}"
-        )
+        cause = f"has {fields} where the header has {len(table.names)}"
+        raise Invalid.at(table.locations.row(row), cause)
     frame = _named([_typed(table.column(at)) for at in range(len(table.names))], table.names)
-    lines = (
-        range(1, table.height + 1) if table.locations.numbers is None else table.locations.numbers
-    )
+    numbered = table.locations.numbers
+    lines = range(1, table.height + 1) if numbered is None else numbered
     return frame.with_columns(pl.Series(LINE, lines, pl.UInt32))
 
 
@@ -177,7 +175,7 @@ class Spellings:
     def __init__(self, column: str, known: Collection[str]) -> None:
         self.known = known
         self.padded = {text.lstrip("0"): text for text in sorted(known) if _DIGITS.fullmatch(text)}
-        # NA is R's blank, and Namibia.
+        # NA is R's missing value, but as a location it is Namibia.
         self.blanks = set(BLANKS) - ({"NA"} if column == "location" else set())
 
     def __call__(self, text: str) -> str | None:
@@ -190,7 +188,7 @@ class Spellings:
 
 
 def respelt(frame: pl.DataFrame, known: Mapping[str, Collection[str]]) -> pl.DataFrame:
-    """Give each of these columns its `Spellings`."""
+    """Normalize the values in the `known` columns with `Spellings`."""
     distinct = frame.select(pl.col(list(known)).unique().implode()).row(0, named=True)
     for column, texts in distinct.items():
         spell = Spellings(column, known[column])

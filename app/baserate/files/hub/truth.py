@@ -28,7 +28,7 @@ EVENT, OUTCOME = "event number", "observed outcome"
 
 @dataclass(frozen=True)
 class Truth:
-    """`name` is the file or folder. `files[i]` is what messages call the rows' FILE i."""
+    """A hub's observations. `name` is the file or folder, and `files[i]` is the path of FILE i."""
 
     name: str
     files: list[str]
@@ -89,9 +89,8 @@ def join_truth(
     shared = [name for name in events.columns if name in rows]
     if not shared:
         raise Invalid.at(truth.name, f"has none of the task ids {listed(events.columns)}")
-    if {"date", "target_end_date"} & set(rows.columns) - set(shared) and _needs_date(
-        events, shared
-    ):
+    unjoined_dates = {"date", "target_end_date"} & set(rows.columns) - set(shared)
+    if unjoined_dates and _needs_date(events, shared):
         why = f"has dates, and the forecasts no target_end_date: give it {listed(events.columns)}"
         raise Invalid.at(truth.name, why)
     rows = respelt(rows, {id: set(events[id].drop_nulls().unique()) for id in shared})
@@ -129,9 +128,8 @@ def _latest(truth: Truth, rows: pl.DataFrame) -> pl.DataFrame:
     as_of = respelt(rows, {"as_of": ()})["as_of"]
     if len(odd := rows.filter(~as_of.str.contains(r"^\d{4}-\d\d-\d\d"))):
         row = odd.row(0, named=True)
-        raise Invalid.at(
-            truth.location(row), f"as_of {quoted(row['as_of'])} is not as in 2025-01-31"
-        )
+        cause = f"as_of {quoted(row['as_of'])} is not as in 2025-01-31"
+        raise Invalid.at(truth.location(row), cause)
     rows = rows.with_columns(as_of.fill_null(""))
     return rows.filter(pl.col("as_of") == pl.col("as_of").max().over(EVENT))
 

@@ -48,16 +48,14 @@ def read_keys(reader: Reader, columns: Columns) -> Keys:
 
 
 def name_events(reader: Reader, rows: Ints | None, kind: Kind, known: Mapping[str, Event]) -> Named:
-    """Make an event for each id. `rows` are the rows' positions before `where` chose among them."""
+    """Make an event for each id. `rows` holds the rows' positions before the `where` filter."""
     columns = reader.layout["event"]
     if not columns:
         codes = np.arange(reader.table.height)
         check_limit("forecasts", len(codes))
         ids = ((codes if rows is None else rows) + 1).astype(str).tolist()
-        return Named(
-            codes, codes, [Event(id, known[id].kind if id in known else kind) for id in ids]
-        )
-
+        events = [Event(id, known[id].kind if id in known else kind) for id in ids]
+        return Named(codes, codes, events)
     keys = read_keys(reader, columns)
     ids, names = list(map("|".join, keys.parts)), list(columns)
     problems = _id_problems(reader, keys, ids)
@@ -81,7 +79,7 @@ def name_events(reader: Reader, rows: Ints | None, kind: Kind, known: Mapping[st
 
 
 def _id_problems(reader: Reader, keys: Keys, ids: list[str]) -> dict[int, str]:
-    """Find the keys that make no id. Each part has been checked, but not what they join to."""
+    """Find the keys that do not make a valid id once their parts are joined."""
     problems = {key: "is blank" for key, parts in enumerate(keys.parts) if not any(parts)}
     seen: dict[str, int] = {}
     for key, id in enumerate(ids if len(reader.layout["event"]) > 1 else ()):
@@ -98,7 +96,7 @@ def _id_problems(reader: Reader, keys: Keys, ids: list[str]) -> dict[int, str]:
 def reject_keys(
     reader: Reader, codes: Ints, problems: Mapping[int, str | Cause], columns: list[int]
 ) -> None:
-    """Reject the rows whose code has a fault."""
+    """Reject the rows whose code is a key of `problems`."""
     if problems:
         rows = np.flatnonzero(np.isin(codes, list(problems)))
         reader.reject(rows, columns, lambda row: problems[int(codes[row])])

@@ -22,7 +22,7 @@ from baserate.wording import counted, quoted
 
 @dataclass(frozen=True)
 class FlatValues:
-    """The numbers in one flat list. `cell` is where each came from, and `forecast` its owner."""
+    """A file's numbers in one flat list, each with its source `cell` and its `forecast`."""
 
     cell: Ints
     forecast: Ints
@@ -104,21 +104,19 @@ def _entries(
     if reader.layout.item is None:
         forecast = cell if form in (Form.PROBABILITY, Form.POINT) else cell // shape[1]
         entries = FlatValues(cell, forecast, item, cells.values.ravel())
-        entries = entries if keep.all() else entries[keep]
-    else:
-        forecast = number_tuples(*forecast_keys(cells, named, made_at))[0]
-        entries = FlatValues(cell, forecast, item, cells.values.ravel())
-        if not reader.good.all():
-            damaged = keep & damaged_cells(reader, cells, named, made_at, forecast)
-            keep &= ~damaged
-            if count := len(np.unique(forecast[damaged])):
-                forecasts = counted(count, "forecast")
-                reader.note(f"Left out {forecasts} that a bad row belongs to, or may belong to.")
-        entries = entries if keep.all() else entries[keep]
-        if (entries.forecast[1:] < entries.forecast[:-1]).any():
-            entries = entries[np.argsort(entries.forecast, kind="stable")]
-        entries = _without_repeats(reader, entries, named, made_at)
-    return entries
+        return entries if keep.all() else entries[keep]
+    forecast = number_tuples(*forecast_keys(cells, named, made_at))[0]
+    entries = FlatValues(cell, forecast, item, cells.values.ravel())
+    if not reader.good.all():
+        damaged = keep & damaged_cells(reader, cells, named, made_at, forecast)
+        keep &= ~damaged
+        if count := len(np.unique(forecast[damaged])):
+            forecasts = counted(count, "forecast")
+            reader.note(f"Left out {forecasts} that a bad row belongs to, or may belong to.")
+    entries = entries if keep.all() else entries[keep]
+    if (entries.forecast[1:] < entries.forecast[:-1]).any():
+        entries = entries[np.argsort(entries.forecast, kind="stable")]
+    return _without_repeats(reader, entries, named, made_at)
 
 
 @dataclass(frozen=True)
@@ -134,9 +132,8 @@ class _Locator:
         columns = self.columns[part]
         if (own := self.columns["entrant_columns"]) and part in ("entrant", "forecast"):
             columns = [own[0 if self.column is None else self.column[forecast]]]
-        return self.locations.cell(
-            forecast if self.row is None else int(self.row[forecast]), *columns
-        )
+        row = forecast if self.row is None else int(self.row[forecast])
+        return self.locations.cell(row, *columns)
 
 
 def _columns(reader: Reader) -> dict[str, list[int]]:
@@ -157,7 +154,7 @@ def _note_blanks(reader: Reader, blank: Bools) -> None:
 def _without_repeats(
     reader: Reader, entries: FlatValues, named: Named, made_at: Ints | None
 ) -> FlatValues:
-    """Count equal rows of a forecast once. Of differing ones with times, the later stands."""
+    """Drop a forecast's duplicate rows. If they differ, the later wins only if they are timed."""
     if (opens_run(entries.forecast)[1:] | (entries.item[1:] > entries.item[:-1])).all():
         return entries
     slot, first = number_tuples(entries.forecast, entries.item)

@@ -1,4 +1,4 @@
-"""Which forecast each row of a long layout belongs to, and which ones its bad rows spoil."""
+"""Finds the forecasts that bad rows damage in a long layout, where a forecast spans rows."""
 
 import numpy as np
 import polars as pl
@@ -25,8 +25,8 @@ def damaged_cells(
 ) -> Bools:
     """Mark the cells of every forecast that has, or may have, a bad row.
 
-    A stray is a bad row whose entrant, event or time is unread. Wherever it stands, it may belong
-    to any forecast that agrees with the rest of those, and lacks its category, level or sample.
+    A bad row is unplaced if its entrant, event or time cannot be read. It may belong to any
+    forecast that matches its readable keys and lacks its category, level or sample.
     """
     shape = cells.values.shape
     bad = np.repeat(~reader.good, shape[1])
@@ -51,14 +51,14 @@ def damaged_cells(
 def _unread(
     reader: Reader, cells: ForecastValues, named: Named, made_at: Ints | None, keys: list[Ints]
 ) -> Bools:
-    """Say, for each cell and each of its keys, whether that cannot be trusted."""
+    """Mark which of each cell's keys (entrant, event and time) could not be read reliably."""
     width = cells.values.shape[1]
     unread = [
         np.array([bool(id_problem(name)) for name in cells.entrants])[keys[0]],
         np.array([bool(id_problem(event.id.strip("|"))) for event in named.events])[keys[1]],
         *([] if made_at is None else [np.repeat(made_at == UNTIMED, width)]),
     ]
-    # The fields of a ragged line may have shifted, so only what a good row also has is believed.
+    # The fields of a ragged line may have shifted, so trust only keys that a good row also has.
     ragged, good = np.repeat(reader.ragged, width), np.repeat(reader.good, width)
     for lost, key in zip(unread, keys, strict=True):
         lost[ragged] |= ~np.isin(key[ragged], key[good])
@@ -66,7 +66,7 @@ def _unread(
 
 
 def _written(reader: Reader) -> Bools:
-    """Mark the bad rows' cells that hold something. Totals and one-field remarks hold nothing."""
+    """Mark the non-blank cells of bad rows. Totals and one-field remarks count as blank."""
     table, columns = reader.table, reader.layout.numbers.values()
     rows = np.flatnonzero(~reader.good)
     written = np.zeros((table.height, len(columns)), dtype=bool)

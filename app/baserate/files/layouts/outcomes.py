@@ -1,4 +1,4 @@
-"""The outcomes in a file, as rulings."""
+"""Reads the outcomes in a file as pending resolutions."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -68,7 +68,7 @@ def resolutions_of(
     numbers: Numbers,
     resolved_at: Ints | None,
 ) -> list[PendingResolution]:
-    """Rule on the events `targets[keys[i]]` by row i. Rows that share a key must agree."""
+    """Resolve the events `targets[keys[i]]` from row i. Rows that share a key must agree."""
     texts = outcomes.cells.texts.to_list()
     values = [float("nan")] * len(texts)
     if any(event.kind == "numeric" for events in targets for event in events):
@@ -115,16 +115,13 @@ def resolutions_of(
         times = [int(resolved_at[row]) if row >= 0 else None for row in timed]
         rows[timed == DISPUTED] = DISPUTED
 
-    resolutions = []
+    resolutions, reason = [], reader.options.reason
     stating = outcomes.cells.codes[np.maximum(rows, 0)].tolist()
     for events, row, text, time in zip(targets, rows.tolist(), stating, times, strict=True):
         for event in events if row >= 0 else []:
             if found := stated_outcome(event, text):
                 action, outcome = found
-                location, reason = (
-                    reader.locations.cell(row, *outcomes.columns),
-                    reader.options.reason,
-                )
+                location = reader.locations.cell(row, *outcomes.columns)
                 resolutions.append(
                     PendingResolution(event.id, action, location, outcome, time, reason)
                 )
@@ -224,7 +221,7 @@ def _one_hot(reader: Reader, columns: dict[str, int]) -> Outcomes:
 
 
 def _of_categories(codes: Ints, categories: list[str], columns: list[int]) -> Outcomes:
-    """Make outcomes of positions in `categories`, after which come a blank and an annulment."""
+    """Build outcomes from positions in `categories`. The next two codes mean blank and annulled."""
     no = [False] * len(categories)
     return Outcomes(
         Factor(codes, pl.Series([*categories, "", ""])),

@@ -75,8 +75,8 @@ def _given(text: str) -> tuple[str, ...]:
 def set_levels(reader: Reader, batch: Batch, new: Mapping[str, Event]) -> None:
     """Give each new event the set of levels that most of its quantile forecasts use.
 
-    Of equally common sets the larger wins, so that nobody narrows the task by answering less.
-    Then the one with lower levels does, whatever the order of the rows.
+    A tie goes to the larger set, so that nobody narrows the task by answering less, and then to the
+    set with lower levels, so that the order of the rows does not matter.
     """
     sets: dict[bytes, int] = {}
     used = np.full(len(batch), -1)
@@ -97,8 +97,8 @@ def set_levels(reader: Reader, batch: Batch, new: Mapping[str, Event]) -> None:
     pairs, first = number_tuples(event, used)
     event, used = event[first], used[first]
     sizes = np.array([len(choice) for choice in choices], dtype=np.int64)
-    place = np.argsort(sorted(range(len(choices)), key=choices.__getitem__))
-    order = np.lexsort((place[used], -sizes[used], -np.bincount(pairs), event))
+    rank = np.argsort(sorted(range(len(choices)), key=choices.__getitem__))
+    order = np.lexsort((rank[used], -sizes[used], -np.bincount(pairs), event))
     best = order[opens_run(event[order])]
     for position, choice in zip(event[best].tolist(), used[best].tolist(), strict=True):
         if (id := batch.events[position]) in new:

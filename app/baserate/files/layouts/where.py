@@ -40,7 +40,7 @@ def chosen_rows(table: Table, header: Header, where: Sequence[str]) -> Ints:
         keep &= found.to_numpy()[cells.codes]
     if not keep.any():
         raise Invalid.at("where", "no row meets all the conditions")
-    # A line with too many fields may be in the wrong place here, and is reported later.
+    # A line with too many fields or too few may be misread here. Keep it, to be reported later.
     if table.fields is not None:
         keep |= (table.fields > len(table.names)) | (table.fields <= max(wanted, default=0))
     return np.flatnonzero(keep)

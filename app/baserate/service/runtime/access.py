@@ -26,7 +26,7 @@ class Caller:
 
 @dataclass(frozen=True)
 class Access:
-    """A caller's standing in one tournament. `author` is how the record names the caller."""
+    """A caller's rights in one tournament. `author` is the name stored with the caller's writes."""
 
     caller: Caller
     tournament: Tournament
@@ -41,7 +41,7 @@ class Access:
 
 
 def digest(secret: str) -> str:
-    """Tokens are long and random, so a fast hash is enough to keep them."""
+    """Hash a token for storage. Tokens are long and random, so a fast hash is enough."""
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
@@ -51,7 +51,7 @@ def is_admin(service: Service, caller: Caller) -> bool:
 
 
 def identify(service: Service, caller: Caller) -> Token | None:
-    """Refuse an unknown token. Return a tournament's token, or None for the admin and nobody."""
+    """Return the caller's token, or None for the admin or no token. Reject an unknown one."""
     if caller.token is None or is_admin(service, caller):
         return None
     with service.database.connect() as connection:

@@ -47,7 +47,7 @@ class Cache:
         return cast(T, running.result())
 
     def fetch(self, key: Hashable, compute: Callable[[], T], size: Callable[[T], int]) -> T:
-        """Return the kept value, or compute it `once` and keep it."""
+        """Return the cached value, or compute it `once` and cache it."""
 
         def keep() -> T:
             value = compute()

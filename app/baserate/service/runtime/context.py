@@ -33,7 +33,7 @@ def open_service(settings: Settings) -> Service:
         admin_token = settings.admin_token.get_secret_value()
     elif database.path:
         token_file = database.path.with_name(database.path.name + ".token")
-        admin_token = _kept_token(token_file)
+        admin_token = _load_or_create_token(token_file)
     else:
         raise Invalid.at("BASERATE_ADMIN_TOKEN", "is required on PostgreSQL")
     budget = settings.cache_megabytes * MB
@@ -48,20 +48,19 @@ def open_service(settings: Settings) -> Service:
 
 
 def migrate_database(settings: Settings) -> None:
-    from baserate.store.migrate import (
-        migrate,  # Alembic is slow to import, and workers never need it.
-    )
+    # Alembic is slow to import, and workers never need it.
+    from baserate.store.migrate import migrate
 
     database = Database(settings.database_url)
     try:
         migrate(database)
-    except Unavailable as refusal:
-        raise Unavailable(refusal.with_cause()) from refusal
+    except Unavailable as error:
+        raise Unavailable(error.with_cause()) from error
     finally:
         database.close()
 
 
-def _kept_token(path: Path) -> str:
+def _load_or_create_token(path: Path) -> str:
     if not path.exists():
         # A temporary file has mode 0600, and linking it is atomic even if two servers race.
         with tempfile.NamedTemporaryFile("w", dir=path.parent) as draft:

@@ -42,11 +42,11 @@ class View:
         return self.service.results.get(self._key(key))
 
     def _key(self, key: Hashable) -> Hashable:
-        # Secrets lapse with time, and with no new revision.
+        # Forecasts stop being secret as time passes, without a new revision.
         return self.snapshot.tournament.nonce, self.access.organises, len(self.secret), key
 
     def queued(self, compute: Callable[[], T]) -> T:
-        """Run a heavy computation in its turn. It must not itself wait for a `cached` one."""
+        """Run a heavy computation in a queue slot. It must not wait for a `cached` one."""
         with self.service.queue.slot():
             return compute()
 
@@ -55,7 +55,7 @@ def view(service: Service, access: Access) -> View:
     """Return the tournament as it stood when the caller was let in, or later."""
     if held := held_view(service, access):
         return held
-    # Whoever saw this nonce may share a refresh that began after the nonce was seen.
+    # Callers that saw the same nonce share one refresh, which began after that revision.
     snapshot = service.snapshots.once(access.tournament.nonce, lambda: _refresh(service, access))
     return View(service, access, snapshot)
 
@@ -75,7 +75,7 @@ def _refresh(service: Service, access: Access) -> Snapshot:
             tournament = tournaments.get(connection, key)
             if tournament is None or tournament.id != access.tournament.id:
                 raise no_tournament(access.tournament.id)
-            if old is None or not tournaments.led_to_now(connection, old.tournament):
+            if old is None or not tournaments.is_ancestor(connection, old.tournament):
                 old, since = Snapshot(tournament), 0
             else:
                 since = old.tournament.revision

@@ -1,4 +1,4 @@
-"""The only locks, revisions and idempotency: every write goes through `write` or `submit`.
+"""Locking, revisions and idempotency. Writes to a tournament go through `write` or `submit`.
 
 Locks are taken in one order: the idempotency key, the tournament, entrants, events.
 """
@@ -33,7 +33,7 @@ class Write:
 
     @property
     def now(self) -> int:
-        """The write's one instant. Ask only after taking the locks, so that times follow them."""
+        """The time of this write. Read it only after locking, so times follow the lock order."""
         if self._now is None:
             self._now = now(self.connection)
         return self._now
@@ -62,12 +62,8 @@ def write(service: Service, access: Access, work: Callable[[Write], Reply]) -> R
     """Run `work` with the tournament locked."""
     recheck(service, access)
     with service.database.write() as connection:
-        return once(
-            connection,
-            access.caller,
-            access.tournament.key,
-            lambda: work(_locked(connection, access)),
-        )
+        key = access.tournament.key
+        return once(connection, access.caller, key, lambda: work(_locked(connection, access)))
 
 
 def submit(service: Service, access: Access, work: Callable[[Write], Reply]) -> Reply:
@@ -82,10 +78,9 @@ def submit(service: Service, access: Access, work: Callable[[Write], Reply]) -> 
             return work(_locked(connection, access))
         return work(Write(connection, access.tournament, access.author))
 
+    caller, key = access.caller, access.tournament.key
     return service.database.write_together(
-        lambda connection: once(
-            connection, access.caller, access.tournament.key, lambda: run(connection)
-        )
+        lambda connection: once(connection, caller, key, lambda: run(connection))
     )
 
 
@@ -96,15 +91,14 @@ def once(
     if caller.idempotency_key is None:
         return work()
     key = digest(f"{caller.token}\n{caller.idempotency_key}")
+    fingerprint = caller.fingerprint.hexdigest()
     if first := idempotency.claim(connection, key):
-        if first[0] != caller.fingerprint.hexdigest():
+        if first[0] != fingerprint:
             raise Invalid.at("Idempotency-Key", "this key was already used for another request")
         return cast(Reply, json.loads(first[1]))
     reply = work()
-    kept = to_json(_without_secrets(reply), inf_nan_mode="constants").decode()
-    idempotency.add(
-        connection, key, tournament, caller.fingerprint.hexdigest(), kept, now(connection)
-    )
+    stored = to_json(_without_secrets(reply), inf_nan_mode="constants").decode()
+    idempotency.add(connection, key, tournament, fingerprint, stored, now(connection))
     return reply
 
 

@@ -21,7 +21,7 @@ SETTLED = 8
 
 
 class DeskQuery(queries.Searched):
-    """`done` is the event that has just been ruled on."""
+    """`done` is the event that has just been resolved, annulled or reopened."""
 
     done: Id | None = None
 
@@ -38,7 +38,7 @@ def show_desk(visit: Visit, tournament: str) -> Response:
     settled.sort(key=lambda event: event["resolved_at"] or event["created_at"], reverse=True)
     return visit.render(
         "desk.html",
-        leaf=queries.leaf(awaiting, query.page, AWAITING),
+        table_page=queries.paginate(awaiting, query.page, AWAITING),
         settled=settled[:SETTLED],
         done=done,
         find=query.find,
@@ -54,9 +54,8 @@ def resolve_event(visit: Visit, tournament: str) -> Response:
     try:
         resolutions.resolve(*asking, Posted([_resolution(visit, event)], [""], ProblemList()))
     except (Invalid, Conflict) as refusal:
-        return visit.render(
-            "resolution.html", STATUSES[type(refusal)], event=event, refusal=refusal
-        )
+        status = STATUSES[type(refusal)]
+        return visit.render("resolution.html", status, event=event, refusal=refusal)
     return redirect(visit.link("desk", done=event["id"]))
 
 
@@ -72,7 +71,7 @@ def _resolution(visit: Visit, event: EventReply) -> NewResolution:
 
 
 def _outcome(event: EventReply, text: str) -> Outcome:
-    """Read a form's text as the event's kind of outcome. What is none, the service refuses."""
+    """Parse a form's text as an outcome. Invalid text is passed on for the service to reject."""
     if event["kind"] == "binary":
         return {"yes": True, "no": False}.get(text, text)
     try:

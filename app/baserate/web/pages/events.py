@@ -30,8 +30,8 @@ def list_events(visit: Visit, tournament: str) -> Response:
     view, query = visit.view(tournament), visit.query(EventsQuery)
     every = summaries.every_event(view)
     found = [event for event in query.among(every) if query.status in (None, event["status"])]
-    leaf = queries.leaf(found[::-1], query.page)
-    return visit.render("events.html", leaf=leaf, query=query, total=len(every))
+    table_page = queries.paginate(found[::-1], query.page)
+    return visit.render("events.html", table_page=table_page, query=query, total=len(every))
 
 
 @router.get("/event")
@@ -40,9 +40,9 @@ def show_event(visit: Visit, tournament: str) -> Response:
     view, query = visit.view(tournament), visit.query(EventQuery)
     start = (query.page - 1) * queries.PAGE_ROWS
     entries = summaries.entries(view, query.event, start, queries.PAGE_ROWS)
-    leaf = queries.leaf(range(entries.total), query.page)
-    if leaf.number < query.page:
-        return redirect(visit.here(page=leaf.number))
+    table_page = queries.paginate(range(entries.total), query.page)
+    if table_page.number < query.page:
+        return redirect(visit.here(page=table_page.number))
 
     event, shown = entries.event, entries.items
     named = {each.id: each.name for each in view.snapshot.entrants.values()}
@@ -58,7 +58,7 @@ def show_event(visit: Visit, tournament: str) -> Response:
         "event.html",
         event=event,
         entries=entries,
-        leaf=leaf,
+        table_page=table_page,
         names=names,
         spreads=spreads,
         centres=[forecast_summary.central_value(event, each.forecast or {}) for each in shown],

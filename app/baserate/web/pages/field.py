@@ -1,4 +1,4 @@
-"""The field in one picture, with ranks over time and under each rule."""
+"""An overview of all entrants, with their ranks over time and under each rule."""
 
 from fastapi import Response
 

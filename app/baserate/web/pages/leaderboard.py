@@ -31,15 +31,15 @@ def show_leaderboard(visit: Visit, tournament: str) -> Response:
     found = board.rows
     if query.find:
         found = [row for row in found if query.finds(row["entrant"], row["name"])]
-    leaf = queries.leaf(found, query.page)
-    shown = {BASE_RATE, view.access.entrant, *(row["entrant"] for row in leaf.items)}
+    table_page = queries.paginate(found, query.page)
+    shown = {BASE_RATE, view.access.entrant, *(row["entrant"] for row in table_page.items)}
     rows = [row for row in board.rows if row["entrant"] in shown]
     rivals = [r for r in board.rows if not r["benchmark"] and r["entrant"] != board.reference]
     return visit.render(
         "leaderboard.html",
         **context,
         rows=rows,
-        leaf=leaf,
+        table_page=table_page,
         find=query.find,
         rivals=len(rivals),
         verdicts=Counter(row["verdict"] for row in rivals),
@@ -55,11 +55,8 @@ def download_leaderboard(visit: Visit, tournament: str) -> Response:
     key = ("board as CSV", parameters.model_dump_json())
     text = view.cached(key, lambda: as_csv(board.table()), len)
     name = f"{view.snapshot.tournament.id}-leaderboard.csv"
-    return Response(
-        text,
-        headers={"Content-Disposition": f'attachment; filename="{name}"'},
-        media_type=CSV,
-    )
+    headers = {"Content-Disposition": f'attachment; filename="{name}"'}
+    return Response(text, headers=headers, media_type=CSV)
 
 
 @router.get("/stamp")

@@ -45,10 +45,9 @@ def upload_file(visit: Visit, tournament: str) -> Response:
             columns = imports.preview(*asking, data, options)
         receipt = imports.import_file(*asking, data, options)
     except (Invalid, Conflict, TooLarge) as refusal:
-        # To find a fault is what a preview is for.
-        return _page(
-            visit, STATUSES[type(refusal)] if storing else 200, columns=columns, refusal=refusal
-        )
+        # A preview that finds a problem has done its job, so its status is 200.
+        status = STATUSES[type(refusal)] if storing else 200
+        return _page(visit, status, columns=columns, refusal=refusal)
     return _page(visit, columns=columns, receipt=receipt, stored=storing)
 
 
