@@ -7,4 +7,9 @@
 5. `ranking`: one score and one rank for each entrant.
 6. `decomposition`: miscalibration, discrimination and uncertainty.
 7. `boards` and `reports`: the results.
+
+A *row* is an entrant on a board, and a *cell* is its score on one event. A *span* is a forecast
+with the time for which it stood, and its *loss* is its score before any averaging over time.
+An event's *class* is the resolved events with the same kind, categories and reference class. The
+*stand-in* is a forecast made from the class's earlier outcomes, and is scored for a skipped event.
 """

@@ -6,7 +6,7 @@ import numpy as np
 
 from baserate.scoring.arrays import Floats, Ints, opens_run, run_sums, stable_order
 
-# Numbers whose squares overflow are measured in this unit.
+# Numbers are divided by this before squaring if their squares would overflow.
 HUGE = 2.0**400
 
 

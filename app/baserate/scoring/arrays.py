@@ -1,4 +1,4 @@
-"""Array types, and the few operations on runs and groups that every layer needs."""
+"""Array types, and operations on runs: consecutive rows that belong together."""
 
 from collections.abc import Iterator
 from itertools import pairwise

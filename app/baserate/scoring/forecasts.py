@@ -153,8 +153,8 @@ class Forecasts:
     ) -> Iterator[tuple[Ints | slice, Form, Floats]]:
         """Yield rows that share a form, a width and a `group`, with their numbers as a matrix.
 
-        A matrix may be a read-only view. It is kept small even when each row is `read_at` so many
-        levels.
+        A matrix may be a read-only view. It has fewer rows if the caller will expand each one
+        to `read_at` quantiles.
         """
         if not len(self):
             return

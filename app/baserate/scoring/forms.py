@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -65,7 +66,7 @@ def _by_code(test: Callable[[FormSpec], object]) -> Bools:
     return np.isin(np.arange(max(Form) + 1), [form for form in FORMS if test(FORMS[form])])
 
 
-# Indexed by forecasts' forms, these mark the forecasts that have a property.
+# These are lookup tables by form code: `HAS_KEYS[forecasts.form]` marks the forecasts with keys.
 HAS_KEYS = _by_code(lambda spec: spec.keys)
 HAS_CATEGORIES = _by_code(lambda spec: spec.keys == "categories")
 HAS_LEVELS = _by_code(lambda spec: spec.keys == "levels")
@@ -101,14 +102,11 @@ def tidy(forecasts: Forecasts) -> Forecasts:
 def invalid_rows(
     forecasts: Forecasts, shapes: Sequence[Shape], shape: Ints
 ) -> Iterator[tuple[Ints, Callable[[int], Cause]]]:
-    """Yield invalid rows of tidy forecasts, each once, with a function that words a row's cause."""
+    """Yield the invalid rows of tidy forecasts, each once, with a function that explains a row."""
 
-    def of_row(cause: Callable[[Floats], str | Cause]) -> Callable[[int], Cause]:
-        def worded(row: int) -> Cause:
-            said = cause(forecasts.numbers(row))
-            return Cause("bad_forecast", said) if isinstance(said, str) else said
-
-        return worded
+    def explain(cause: Callable[[Floats], str | Cause], row: int) -> Cause:
+        said = cause(forecasts.numbers(row))
+        return Cause("bad_forecast", said) if isinstance(said, str) else said
 
     for rows, form, numbers in forecasts.blocks(shape if len(shapes) > 1 else None):
         if form == Form.WITHDRAWAL:
@@ -121,7 +119,8 @@ def invalid_rows(
                 fresh = failed if reported is None else failed & ~reported
                 reported = failed if reported is None else failed | reported
                 at = np.flatnonzero(fresh)
-                yield at + rows.start if isinstance(rows, slice) else rows[at], of_row(cause)
+                invalid = at + rows.start if isinstance(rows, slice) else rows[at]
+                yield invalid, partial(explain, cause)
 
 
 def standardise(forecasts: Forecasts, shapes: Sequence[Shape], shape: Ints) -> Forecasts:

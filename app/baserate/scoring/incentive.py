@@ -1,4 +1,4 @@
-"""What honesty is worth on a binary event."""
+"""The expected loss of honest and dishonest forecasts of a binary event."""
 
 import numpy as np
 

@@ -14,7 +14,7 @@ from baserate.scoring.pairs import Block
 from baserate.scoring.rules import RULES, Kernel, Options, natural_rule
 
 # Under `log`, this is added to the chance of an outcome that did not happen. Otherwise one stated
-# 0, even for something impossible, would leave a record undecided for good.
+# 0, even for something impossible, would make every verdict undecided forever.
 LEAST_CHANCE = 1e-6
 # For a named distribution, far means this many times its distance from the outcome.
 FAR = 1000

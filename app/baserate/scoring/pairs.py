@@ -1,4 +1,4 @@
-"""Standardised forecasts beside their outcomes, and what can be read from any form."""
+"""Forecasts paired with their outcomes, and the quantiles and moments of each form."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -19,7 +19,7 @@ class Block:
     """Forecasts of one form, on events of one shape, as a matrix.
 
     Whatever a form does not define, such as the mean of quantiles, comes back as NaN. With
-    `log1p`, everything is read on the scale log(1 + x), where a negative value has no place.
+    `log1p`, everything is read on the scale log(1 + x), and a negative value makes its row NaN.
     """
 
     form: Form

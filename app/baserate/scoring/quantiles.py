@@ -37,7 +37,8 @@ def pinball(q: Floats, y: Floats, levels: Levels) -> Floats:
 def wis_parts(q: Floats, y: Floats, levels: Levels) -> Floats:
     """Return dispersion, overprediction and underprediction as columns that sum to the WIS.
 
-    They are NaN unless the levels pair up into central intervals.
+    They are NaN unless the levels pair up into central intervals. The weighted interval score and
+    its parts are from Bracher, Ray, Gneiting and Reich (2021), doi:10.1371/journal.pcbi.1008618.
     """
     if any(_mirror(low) != high for low, high in zip(levels, reversed(levels), strict=True)):
         return np.full((len(q), 3), np.nan)

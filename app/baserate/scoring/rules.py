@@ -40,10 +40,10 @@ NUMERIC: tuple[Kind, ...] = ("numeric",)
 
 @dataclass(frozen=True)
 class Rule:
-    """A loss. `kinds` are the events that a board scores by it, and `needs` words its forms.
+    """A scoring rule. Boards use it on events of these `kinds`; `needs` describes valid forecasts.
 
-    `takes` names the fields of `Options` that it reads, and `suits` says which other events a board
-    must leave out. A rule that is `across_kinds` scores each event by its natural rule, on one
+    `takes` names the fields of `Options` that it reads, and `suits` is any further test of an
+    event's shape. A rule that is `across_kinds` scores each event by its natural rule, on one
     scale, and so exists only on a board.
     """
 
@@ -131,9 +131,9 @@ def _crps(block: Block, options: Options, *, fair: bool = False) -> Floats:
 
 def _pinball(block: Block, options: Options) -> Floats:
     levels = block.shape.levels
-    return (
-        quantiles.pinball(block.quantiles(levels), block.y, levels) if levels else block.undefined
-    )
+    if not levels:
+        return block.undefined
+    return quantiles.pinball(block.quantiles(levels), block.y, levels)
 
 
 def _wis(block: Block, options: Options) -> Floats:

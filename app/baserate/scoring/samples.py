@@ -11,7 +11,8 @@ from baserate.scoring.forecasts import LEVEL_DECIMALS
 def crps(x: Floats, y: Floats, *, fair: bool = False) -> Floats:
     """Return E|X − y| − E|X − X'|/2, in time linear in the samples since they are sorted.
 
-    The fair form leaves out the pairs of a sample with itself, so one sample gives NaN.
+    The fair CRPS of Ferro (2014), doi:10.1002/qj.2270, leaves out the pairs of a sample with
+    itself, so one sample gives NaN.
 
     >>> crps(np.array([[3.0, 9.0]]), np.array([4.0])).tolist()
     [1.5]

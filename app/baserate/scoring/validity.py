@@ -14,7 +14,7 @@ LARGEST = 1e100
 SUM_TOLERANCE = 0.015
 FALL_TOLERANCE = 1e-9
 
-# Which forecasts of a block fail, and the cause in words, given one's numbers.
+# A mask of the forecasts that fail, and a function from a failing forecast's numbers to the cause.
 Check = tuple[Any, Callable[[Floats], str | Cause]]
 
 
@@ -78,7 +78,6 @@ def quantiles(form: Form, numbers: Floats) -> Iterator[Check]:
 
 
 def parameters(form: Form, numbers: Floats) -> Iterator[Check]:
-
     family = form.family
     columns = [family.parameters.index(name) for name in family.positive]
 

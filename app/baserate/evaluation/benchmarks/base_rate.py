@@ -1,12 +1,13 @@
-"""What `base-rate` forecasts, and the stand-in that a skipped event is scored as."""
+"""The forecasts of `base-rate`, and the stand-in forecasts that are scored for skipped events."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from baserate.evaluation.benchmarks.past import Grouping, Past, hindsight, pasts
+from baserate.evaluation.benchmarks.past import Grouping, Past, pasts
 from baserate.evaluation.selection.season import Season
 from baserate.evaluation.selection.state import State
+from baserate.model.times import NEVER
 from baserate.scoring import samples
 from baserate.scoring.arrays import Bools, Floats, Ints, groups
 from baserate.scoring.forecasts import Forecasts, Form, Shape
@@ -15,17 +16,17 @@ from baserate.scoring.rules import NUMERIC, Rule
 # A numeric stand-in uses no more than this many of the latest outcomes.
 LATEST = 100
 WINDOWS_AT_ONCE = 2500
-# Frequencies that are fitted to the very outcomes that score them beat the true probabilities by a
-# t of about √K/2. Past this many categories, that alone gives a verdict over 2.5% of the time.
+# Frequencies of K categories, scored in sample, beat the true probabilities by a t statistic of
+# about √K/2. With more categories than this, that alone gives a verdict over 2.5% of the time.
 MOST_FITTED = 7
 
 
 @dataclass(frozen=True)
 class Benchmarks:
-    """Forecasts by event key; a withdrawal where there is none.
+    """Forecasts indexed by event key. An event that has none holds a withdrawal.
 
-    `overall` is the one set of frequencies that would have scored best, where `base_rate` may use
-    any. It is None if that is the same as `base_rate`.
+    `overall` is the best constant forecast in hindsight, on the events where `base_rate` is allowed
+    hindsight. It is None if it equals `base_rate`.
     """
 
     base_rate: Forecasts
@@ -33,8 +34,8 @@ class Benchmarks:
     overall: Forecasts | None
 
 
-class _Sheet:
-    """Collects a forecast for each event, from blocks of events. A later block wins."""
+class _Builder:
+    """Collects one forecast for each event. A later `put` overwrites an earlier one."""
 
     def __init__(self, events: int) -> None:
         self.parts = [Forecasts.of([(Form.WITHDRAWAL, ())])]
@@ -50,12 +51,12 @@ class _Sheet:
         return Forecasts.join(self.parts)[self.source]
 
 
-def benchmarks(
+def forecast_benchmarks(
     season: Season, members: Bools, covered: Bools, rule: Rule, *, log1p: bool
 ) -> Benchmarks:
     """Forecast the `covered` events. `members` marks the events that make up the classes."""
     state = season.state
-    sheets = base_rate, stand_in, overall = [_Sheet(len(members)) for _ in range(3)]
+    builders = base_rate, stand_in, overall = [_Builder(len(members)) for _ in range(3)]
     differs = False
     declared = state.snapshot.base_rates.present
     keys = np.flatnonzero(members)
@@ -64,14 +65,14 @@ def benchmarks(
         alike = keys[rows]
         for past in pasts(season, alike, alike[(covered & ~declared)[alike]]):
             if state.kind[alike[0]] == "numeric":
-                _put_outcomes(past, rule, log1p, *sheets)
+                _put_outcomes(past, rule, log1p, *builders)
             else:
                 tables = _frequencies(past, members, season.clock.elapsed)
                 differs |= not np.array_equal(tables[0], tables[2])
-                for sheet, table in zip(sheets, tables, strict=True):
-                    sheet.put(past.events, _as_probabilities(table, state.kind[alike[0]]))
-    for sheet in sheets:
-        sheet.put(np.flatnonzero(declared), state.snapshot.base_rates, np.flatnonzero(declared))
+                for builder, table in zip(builders, tables, strict=True):
+                    builder.put(past.events, _as_probabilities(table, state.kind[alike[0]]))
+    for builder in builders:
+        builder.put(np.flatnonzero(declared), state.snapshot.base_rates, np.flatnonzero(declared))
     pooled = overall.forecasts() if differs else None
     skipped = stand_in.forecasts()
     return Benchmarks(skipped if rule.kinds == NUMERIC else base_rate.forecasts(), skipped, pooled)
@@ -80,10 +81,11 @@ def benchmarks(
 def other_outcomes(
     state: State, members: Bools, events: Ints, by: Grouping, *, rule: Rule, log1p: bool
 ) -> Forecasts:
-    """Forecast numeric events by their group's other outcomes, later ones too."""
-    sheet = _Sheet(len(members))
-    _put_outcomes(hindsight(state, np.flatnonzero(members), events, by), rule, log1p, sheet)
-    return sheet.forecasts()[events]
+    """Forecast numeric events in hindsight, from the earlier and later outcomes of their group."""
+    builder, until = _Builder(len(members)), np.full(len(events), NEVER)
+    past = Past.of(state, np.flatnonzero(members), state.known_at, events, until, by)
+    _put_outcomes(past, rule, log1p, builder)
+    return builder.forecasts()[events]
 
 
 def _as_probabilities(table: Floats, kind: str) -> Forecasts:
@@ -93,7 +95,7 @@ def _as_probabilities(table: Floats, kind: str) -> Forecasts:
 
 
 def _frequencies(past: Past, members: Bools, elapsed: Floats) -> tuple[Floats, Floats, Floats]:
-    """Return the three benchmarks' probabilities, with a row for each event."""
+    """Return the `base_rate`, `stand_in` and `overall` probabilities, with a row for each event."""
     state = past.state
     shape = state.shapes[state.columns["shape"][past.events[0]]]
     size, outcome = shape.size or 2, state.outcome[past.known].astype(np.intp)
@@ -106,29 +108,29 @@ def _frequencies(past: Past, members: Bools, elapsed: Floats) -> tuple[Floats, F
         return counted
 
     seen = counts(outcome, past.first, past.end)
-    seen -= counts(outcome[past.by_cluster], *past.own(past.first))
+    seen -= counts(outcome[past.by_cluster], *past.own_cluster(past.first))
     total = seen.sum(axis=1, keepdims=True)
-    learnt = (seen + 1) / (total + size)
+    stand_in = (seen + 1) / (total + size)  # Laplace's (1814) rule of succession.
 
     of_kind = members & (state.kind == shape.kind)
     one_class = np.ptp(state.columns["class"][of_kind]) == 0
 
     def fitted(weight: Floats) -> Floats:
         frequencies = _overall_frequencies(past, weight, int(of_kind.sum()), size)
-        return np.where(np.isnan(frequencies), learnt, frequencies)
+        return np.where(np.isnan(frequencies), stand_in, frequencies)
 
     overall = fitted(state.columns["weight"])
-    told = np.where(one_class | (total == 0), overall, learnt)
+    base_rate = np.where(one_class | (total == 0), overall, stand_in)
     if elapsed.min() < 1:  # Averaged over time, an event that ended early counts for less.
         overall = fitted(state.columns["weight"] * elapsed)
-    return told, learnt, overall
+    return base_rate, stand_in, overall
 
 
 def _overall_frequencies(past: Past, weight: Floats, of_kind: int, size: int) -> Floats:
-    """Return the frequencies among all events with each event's possible outcomes, or NaN.
+    """Return the outcome frequencies among all events with the same possible outcomes, or NaN.
 
-    This is the only hindsight that `base-rate` has. It is withheld where it would be perfect, or
-    would fit many numbers: for many categories, and for those that under half of the kind have.
+    This is the only hindsight that `base-rate` has. It is NaN where it would overfit: if all
+    outcomes are equal, the categories are many, or under half of this kind's events have them.
     """
     columns, known = past.state.columns, past.known
     frequencies = np.full((len(past.events), size), np.nan)
@@ -143,11 +145,11 @@ def _overall_frequencies(past: Past, weight: Floats, of_kind: int, size: int) ->
     return frequencies
 
 
-def _put_outcomes(past: Past, rule: Rule, log1p: bool, *sheets: _Sheet) -> None:
-    """Forecast each event's latest known outcomes as samples, cut down to what the rule reads."""
+def _put_outcomes(past: Past, rule: Rule, log1p: bool, *builders: _Builder) -> None:
+    """Forecast each event with the latest known outcomes as samples, reduced by `_as_read`."""
     state = past.state
     first = np.maximum(past.first, past.end - LATEST)
-    own_first, own_end = past.own(first)
+    own_first, own_end = past.own_cluster(first)
     count = past.end - first - (own_end - own_first)
     cluster = np.where(own_end > own_first, state.cluster[past.events], -1)
     shape = state.columns["shape"][past.events]
@@ -167,12 +169,12 @@ def _put_outcomes(past: Past, rule: Rule, log1p: bool, *sheets: _Sheet) -> None:
             seen = np.sort(outcomes[at[usable]].reshape(-1, size), axis=1)
             parts.append(_as_read(seen, rule, state.shapes[shape[rows[0]]], log1p))
         forecasts = Forecasts.join(parts)
-        for sheet in sheets:
-            sheet.put(past.events[rows], forecasts, which)
+        for builder in builders:
+            builder.put(past.events[rows], forecasts, which)
 
 
 def _as_read(outcomes: Floats, rule: Rule, shape: Shape, log1p: bool) -> Forecasts:
-    """Turn rows of ascending outcomes into as much of a forecast as the rule reads."""
+    """Reduce rows of sorted outcomes to what the rule scores: samples, quantiles or a point."""
     reading = rule.reading(shape)
     if reading == "whole":
         return Forecasts.dense(Form.SAMPLES, outcomes)

@@ -15,8 +15,8 @@ from baserate.scoring.forecasts import Forecasts
 from baserate.scoring.rules import Rule
 
 
-class Evidence(NamedTuple):
-    """What a built-in entrant may go by: the board's `events`, and the entrants' `spans` there."""
+class Inputs(NamedTuple):
+    """What built-in entrants forecast from: the board's `events` and the entrants' `spans`."""
 
     season: Season
     events: Ints
@@ -32,10 +32,10 @@ class Evidence(NamedTuple):
         return Spans(np.zeros_like(events), events, forecasts[events], *times)
 
 
-FORECASTERS: dict[str, Callable[[Evidence], Spans]] = {
-    BASE_RATE: lambda known: known.throughout(known.benchmarks.base_rate),
-    "running-base-rate": lambda known: known.throughout(known.benchmarks.stand_in),
-    "crowd": lambda known: crowd_spans(
-        known.season.state, known.spans, known.rule, log1p=known.log1p
+FORECASTERS: dict[str, Callable[[Inputs], Spans]] = {
+    BASE_RATE: lambda inputs: inputs.throughout(inputs.benchmarks.base_rate),
+    "running-base-rate": lambda inputs: inputs.throughout(inputs.benchmarks.stand_in),
+    "crowd": lambda inputs: crowd_spans(
+        inputs.season.state, inputs.spans, inputs.rule, log1p=inputs.log1p
     ),
 }

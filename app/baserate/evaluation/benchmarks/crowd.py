@@ -22,7 +22,7 @@ from baserate.scoring.rules import Rule
 
 # Medians are taken over about this many forecasts at a time, which stay in the processor's cache.
 AT_ONCE = 50_000
-# Where a whole distribution must be held as samples, these are its levels.
+# For a rule that scores whole distributions, the medians at these levels serve as samples.
 GRID = tuple((np.arange(100) + 0.5) / 100)
 
 
@@ -63,7 +63,7 @@ def _of_one_shape(
 
 
 def _comparable(pairs: Pairs, shape: Shape, rule: Rule) -> tuple[Form, Floats]:
-    """Put forecasts of any form on one footing, a row each."""
+    """Convert forecasts of any form to rows of one form, so that medians can be taken."""
     if shape.kind != "numeric":
         form = Form.PROBABILITIES if shape.size else Form.PROBABILITY
         return form, pairs.map(lambda block: block.numbers, shape.size or 1)
@@ -112,10 +112,10 @@ def _running_medians(
 
 
 def _kth_standing(rank: Ints, sign: Ints, low: Ints, high: Ints, k: Ints) -> Ints:
-    """Find the k-th smallest rank that stands after the changes `low:high`, for many at once.
+    """For many queries at once, find the k-th smallest rank left after the changes `low:high`.
 
-    This walks a wavelet matrix: it settles one bit of every answer in each pass, and then moves
-    the changes whose rank has that bit clear to the front.
+    A change adds a rank (`sign` 1) or removes it (−1). Each pass finds one bit of every answer, in
+    the wavelet matrix of Claude, Navarro and Ordóñez (2015), doi:10.1016/j.is.2014.06.002.
     """
     found, places = np.zeros_like(k), np.arange(len(rank) + 1)
     for bit in reversed(range(int(rank.max()).bit_length())):
@@ -125,7 +125,7 @@ def _kth_standing(rank: Ints, sign: Ints, low: Ints, high: Ints, k: Ints) -> Int
         is_set = k >= smaller
         found = 2 * found + is_set
         k = k - smaller * is_set
-        # Where each place moves to if the bit is clear, and then the same if it is set.
+        # The first half maps positions to the next level for a clear bit, the second for a set one.
         moved, half = np.append(passed, passed[-1] + places - passed), is_set * len(places)
         low, high = moved.take(low + half), moved.take(high + half)
         order = np.append(np.flatnonzero(clear), np.flatnonzero(~clear))

@@ -54,8 +54,8 @@ class Past:
         """The positions in `known`, in order of cluster."""
         return np.argsort(self.state.cluster[self.known], kind="stable")
 
-    def own(self, first: Ints) -> tuple[Ints, Ints]:
-        """Return the stretch of `by_cluster` that holds each event's cluster, from `first` on."""
+    def own_cluster(self, first: Ints) -> tuple[Ints, Ints]:
+        """Return the range of `by_cluster` that holds each event's own cluster, from `first` on."""
         cluster, size = self.state.cluster, len(self.known)
         places = cluster[self.known[self.by_cluster]] * size + self.by_cluster
         start = cluster[self.events] * size
@@ -74,16 +74,11 @@ def pasts(season: Season, members: Ints, events: Ints) -> Iterator[Past]:
             yield Past.of(state, members, known_at, some, _until(season, some))
 
 
-def hindsight(state: State, members: Ints, events: Ints, by: Grouping) -> Past:
-    """Let events learn from all of their group, whenever it became known."""
-    return Past.of(state, members, state.known_at, events, np.full(len(events), NEVER), by)
-
-
 def _until(season: Season, events: Ints) -> Ints:
     """Return the last moment at which an outcome could have helped to forecast each event."""
     state, clock = season.state, season.clock
     known_at = state.known_at[events]
-    # What came out together with an event's own outcome was of no help, unless no time is known.
+    # Outcomes published with the event's own came too late, unless the file gave no times at all.
     until = np.minimum(state.cutoff[events], np.where(state.untimed[events], NEVER, known_at - 1))
     live = state.columns["live"][events]
     until = np.minimum(until, np.where(live, state.columns["open_until"][events], NEVER))

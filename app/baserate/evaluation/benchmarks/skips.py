@@ -1,4 +1,4 @@
-"""What a skipped number scores where the stand-in alone would not do."""
+"""The score for skipping a numeric event that has no stand-in, or whose file gave no times."""
 
 from collections.abc import Callable
 
@@ -19,25 +19,25 @@ from baserate.scoring.arrays import (
 )
 from baserate.scoring.forecasts import Forecasts, Form
 
-# A forecast is sane if it scores within this many times the lower median on its event.
+# A forecast is sane if it scores at most this many times the lower median of its event's scores.
 SANE = 10
-# In a file with no times, a skip scores at most this many times the worst sane one.
+# In a file with no times, a skip scores at most this many times the worst sane forecast.
 PENALTY = 3
-# That cap holds only where skips still score this many times what most answers do.
+# That cap applies only if capped skips still score this many times as much as most answers.
 LEAST_PENALTY = 1.5
 
 
-def skip_rates(
+def skip_losses(
     state: State,
     spans: Spans,
-    rate: Floats,
+    loss: Floats,
     stand_in: Floats,
     hindsight: Callable[[Ints, Grouping], Forecasts],
     score: Callable[[Forecasts, Ints], Floats],
 ) -> Floats:
     """Return what a skip scores on each event, given the stand-in's score or NaN.
 
-    `rate` is each span's score. `hindsight` forecasts events by the other outcomes of a group, and
+    `loss` is each span's score. `hindsight` forecasts events by the other outcomes of a group, and
     `score` scores a forecast for each of some events.
     """
     missing = np.isnan(stand_in)
@@ -45,8 +45,8 @@ def skip_rates(
     if not (missing | untimed).any():
         return stand_in
     needed = (missing | untimed).take(spans.event)
-    spans, rate = spans.where(needed), rate[needed]
-    worst, skip = _worst_sane(spans, rate, len(missing)), stand_in.copy()
+    spans, loss = spans.where(needed), loss[needed]
+    worst, skip = _worst_sane(spans, loss, len(missing)), stand_in.copy()
     if len(events := np.flatnonzero(missing)):
         least = score(hindsight(events, "class"), events)
         of_zero = score(Forecasts.dense(Form.POINT, np.zeros((len(events), 1))), events)
@@ -55,41 +55,41 @@ def skip_rates(
             least[alone] = np.minimum(of_zero[alone], np.where(of_all > 0, of_all, np.inf))
         # Without the limit, whoever forecasts an event alone could set any score for the rest.
         skip[events] = np.clip(worst[events], least, SANE * np.maximum(least, of_zero))
-    # Such a file may mix units, and then one empty cell would send the leader last.
+    # A file with no times may mix units. Uncapped, one empty cell could put the leader last.
     capped = np.where(untimed, np.minimum(skip, PENALTY * worst), skip)
     own = untimed.take(spans.event)
-    return np.where(_skipping_pays(state, spans.where(own), rate[own], capped), skip, capped)
+    return np.where(_skipping_pays(state, spans.where(own), loss[own], capped), skip, capped)
 
 
-def _skipping_pays(state: State, spans: Spans, rate: Floats, skip: Floats) -> Bools:
-    """Mark the classes' events where half the answers are by entrants who hardly beat the skips.
+def _skipping_pays(state: State, spans: Spans, loss: Floats, skip: Floats) -> Bools:
+    """Mark the events of classes in which the cap would make skipping too cheap.
 
-    The cap is chosen after the outcome, from the better forecasts. If those are often exactly
-    right, it would let somebody win by skipping everything.
+    That is so if half of the answers come from entrants who barely beat the capped skips. The cap
+    follows the better forecasts, so if those are often exact, skipping everything could win.
     """
     class_ = state.columns["class"]
     of_span = class_.take(spans.event)
     records = Observations.of(of_span, bounds_of(opens_run(spans.entrant)))
-    answers = records.totals(np.ones(len(rate)))
-    close = records.totals(LEAST_PENALTY * rate - skip.take(spans.event)) >= 0
+    answers = records.totals(np.ones(len(loss)))
+    close = records.totals(LEAST_PENALTY * loss - skip.take(spans.event)) >= 0
     its_class = np.rint(records.totals(of_span.astype(np.float64)) / answers).astype(np.intp)
     votes = np.bincount(its_class, np.where(close, answers, -answers), class_.max() + 1)
     pays: Bools = votes[class_] >= 0
     return pays
 
 
-def _worst_sane(spans: Spans, rate: Floats, events: int) -> Floats:
+def _worst_sane(spans: Spans, loss: Floats, events: int) -> Floats:
     """Return the worst sane score on each event, counting each entrant once; else infinity."""
     event = spans.event
     if spans.begin is not None and spans.end is not None:
         bounds, stood = bounds_of(opens_run(event, spans.entrant)), spans.end - spans.begin
-        event, rate = event[bounds[:-1]], run_sums(rate * stood, bounds) / run_sums(stood, bounds)
-    order = np.argsort(rate)[: np.isfinite(rate).sum()]
+        event, loss = event[bounds[:-1]], run_sums(loss * stood, bounds) / run_sums(stood, bounds)
+    order = np.argsort(loss)[: np.isfinite(loss).sum()]
     order = order[stable_order(event[order])]
-    event, rate = event[order], rate[order]
+    event, loss = event[order], loss[order]
     bounds = bounds_of(opens_run(event))
     first, sizes = bounds[:-1], np.diff(bounds)
-    sane = run_sums(rate <= np.repeat(SANE * rate[first + (sizes - 1) // 2], sizes), bounds)
+    sane = run_sums(loss <= np.repeat(SANE * loss[first + (sizes - 1) // 2], sizes), bounds)
     worst = np.full(events, np.inf)
-    worst[event[first]] = rate[first + sane.astype(np.intp) - 1]
+    worst[event[first]] = loss[first + sane.astype(np.intp) - 1]
     return worst

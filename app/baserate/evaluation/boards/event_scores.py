@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import datetime
+from itertools import pairwise
 
 import numpy as np
 
@@ -31,7 +32,7 @@ def entrants_on(table: ScoreTable) -> list[str]:
 
 
 def forecasters_of(table: ScoreTable, event: int) -> list[str]:
-    """Name everyone who forecast one event: by score, and then those whose forecast has none."""
+    """Name everyone who forecast an event: best score first, and unscored entrants last."""
     cells, history, roster = table.cells, table.state.history, table.state.snapshot.entrants
     at = np.flatnonzero(cells.event == event)
     names = [table.names[row] for row in (np.searchsorted(cells.bounds, at, "right") - 1).tolist()]
@@ -140,28 +141,22 @@ def _spans(
 ) -> list[Span]:
     clock, own = table.season.clock, part.spans
     assert own.begin is not None and own.end is not None
-    spans, reached = [], int(clock.opens[event.key])
-
-    def add(end: int, row: int | None) -> None:
-        if end > reached:
-            spans.append(
-                Span(
-                    to_datetime(reached),
-                    to_datetime(end),
-                    (end - reached) / int(clock.scheduled[event.key]),
-                    stand_in if row is None else _document(own.forecasts, row, event),
-                    row is None,
-                    defined(table.skip_rate[event.key] if row is None else part.rate[row]),
-                )
-            )
-
-    for row in rows:
-        add(int(own.begin[row]), None)
-        reached = int(own.begin[row])
-        add(int(own.end[row]), row)
-        reached = int(own.end[row])
-    add(int(clock.ends[event.key]), None)
-    return spans
+    # Each forecast's span is followed by a gap, which the stand-in fills unless it is empty.
+    edges = [int(time[row]) for row in rows for time in (own.begin, own.end)]
+    edges = [int(clock.opens[event.key]), *edges, int(clock.ends[event.key])]
+    standing = [None, *(each for row in rows for each in (row, None))]
+    return [
+        Span(
+            to_datetime(begin),
+            to_datetime(end),
+            (end - begin) / int(clock.scheduled[event.key]),
+            stand_in if row is None else _document(own.forecasts, row, event),
+            row is None,
+            defined(table.skip_loss[event.key] if row is None else part.loss[row]),
+        )
+        for (begin, end), row in zip(pairwise(edges), standing, strict=True)
+        if end > begin
+    ]
 
 
 def _document(forecasts: Forecasts, row: int, event: Event) -> Document:

@@ -13,7 +13,7 @@ from baserate.model.parameters import BoardParameters
 from baserate.model.results.board import HistoryRow
 from baserate.model.times import to_datetime
 
-# A history ranks afresh at each point, so it has fewer points where that is slow.
+# Every point needs its own ranking, so these budgets give a large board fewer points.
 HISTORY_CELLS = 10_000_000
 HISTORY_ROWS = 50_000
 FEWEST_POINTS = 10
@@ -22,10 +22,10 @@ FEWEST_POINTS = 10
 def history(
     season: Season, parameters: BoardParameters, points: int | None, only: Sequence[str] = ()
 ) -> list[HistoryRow]:
-    """Rank on the events resolved so far, at evenly spread resolutions, the last one included.
+    """Rank the entrants on the events resolved so far, at evenly spaced resolutions up to the last.
 
-    Cut-offs give the order of events that were all resolved at one instant, and of those imported
-    after their close with no time of resolution.
+    Events are ordered by cut-off instead if all were resolved at one instant, or if they were
+    imported after their close with no time of resolution.
     """
     table = board_table(season, parameters, only)
     cells, columns, cutoff = table.cells, season.state.columns, season.state.cutoff

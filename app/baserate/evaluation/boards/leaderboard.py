@@ -1,4 +1,4 @@
-"""The last step: a score table as a leaderboard."""
+"""Builds a leaderboard: scores the entrants, ranks them, and tests each against the reference."""
 
 from collections.abc import Sequence
 from typing import Any, cast

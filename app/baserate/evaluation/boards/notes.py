@@ -17,7 +17,7 @@ FEWEST_TO_DOMINATE = 4
 
 
 def row_notes(table: ScoreTable, ranks: Ranks, columns: BoardColumns) -> NDArray[Any]:
-    """Say why a row has a null. Of several causes, the last here is given."""
+    """Explain the nulls in each row. Where several causes apply, the last one below is shown."""
     cells, notes = table.cells, np.full(table.cells.rows, None, dtype=object)
     if not table.time_averaged:
         if "auc" in columns:

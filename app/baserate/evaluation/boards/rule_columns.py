@@ -1,4 +1,4 @@
-"""The fields that only binary boards, or only `wis` boards, have."""
+"""The columns that only binary boards, or only `wis` boards, have."""
 
 from functools import partial
 from typing import NamedTuple
@@ -68,28 +68,25 @@ def _binary(table: ScoreTable) -> Floats:
 
 
 def _entrant_pools(table: ScoreTable) -> Pools:
-    """Pool the entrants' forecasts: afresh, or by adding a few events to an earlier board's."""
+    """Return the entrants' isotonic fit, updating the cached one if only a few events are new."""
     cells, memo = table.cells.between(0, len(table.keys)), table.state.memo
-    kept: CachedFit | None = memo.get(CachedFit)
+    cached: CachedFit | None = memo.get(CachedFit)
     unweighted = table.cells.cell_weight is None
-    if kept and unweighted and cells.weight[kept.events].all() and _few_more(kept, cells):
+    few_more = cached and len(cells.event) - len(cached.keys) <= max(len(cached.keys) // 200, 100)
+    if cached and few_more and unweighted and cells.weight[cached.events].all():
         is_new: Bools = cells.weight > 0
-        is_new[kept.events] = False
+        is_new[cached.events] = False
         new = np.flatnonzero(is_new.take(cells.event))
         p, y = _read(table, cells.event[new], table.parts[0].cells.forecasts[new])
         run = cells.bounds.searchsorted(new, side="right") - 1
-        keys, pools = grown(kept.keys, kept.pools, p, y, run, cells.bounds)
+        keys, pools = grown(cached.keys, cached.pools, p, y, run, cells.bounds)
     else:
         parts = parallel.each(partial(_pooled, table), table.entrant_chunks, size=len(cells.event))
         keys = np.concatenate([keys for keys, _ in parts])
         pools = Pools.join([pools for _, pools in parts])
-    if unweighted and len(keys) > (len(kept.keys) if kept else 0):
+    if unweighted and len(keys) > (len(cached.keys) if cached else 0):
         memo[CachedFit] = CachedFit(table.cells.events, keys, pools)
     return pools
-
-
-def _few_more(kept: CachedFit, cells: Cells) -> bool:
-    return len(cells.event) - len(kept.keys) <= max(len(kept.keys) // 200, 100)
 
 
 def _pooled(table: ScoreTable, chunk: Chunk) -> tuple[Ints, Pools]:

@@ -1,4 +1,10 @@
-"""The CORP decomposition and the AUC of binary forecasts, for many entrants at once."""
+"""The CORP decomposition and the AUC of binary forecasts, for many entrants at once.
+
+CORP stands for consistent, optimally binned, reproducible, and based on pool-adjacent-violators:
+Dimitriadis, Gneiting and Jordan (2021), doi:10.1073/pnas.2016191118. With S the mean loss, C that
+after isotonic recalibration, and R that of always forecasting the base rate, S = mcb − dsc + unc
+for miscalibration mcb = S − C, discrimination dsc = R − C, and uncertainty unc = R.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -15,7 +21,7 @@ ROUNDING = 1e-13
 
 @dataclass(frozen=True)
 class Corp:
-    """One entry for each entrant. `mean = mcb − dsc + unc`; NaN marks what is undefined."""
+    """The terms for each entrant, with NaN for those that are undefined."""
 
     mean: Floats
     mcb: Floats
@@ -25,7 +31,15 @@ class Corp:
 
 
 def corp(p: Floats, y: Floats, weight: Floats, bounds: Ints, loss: Loss) -> Corp:
-    """Decompose the mean loss of each run `bounds[i]:bounds[i + 1]`."""
+    """Decompose the mean loss of each entrant's forecasts, `p[bounds[i]:bounds[i + 1]]`.
+
+    These forecasts are recalibrated to 0 and 1, so S = 1/16, C = 0 and R = 1/4:
+
+    >>> p, y = np.array([0.25, 0.75]), np.array([0.0, 1.0])
+    >>> terms = corp(p, y, np.ones(2), np.array([0, 2]), lambda p, y: (p - y) ** 2)
+    >>> terms.mcb.item(), terms.dsc.item(), terms.unc.item()
+    (0.0625, 0.25, 0.25)
+    """
     mean = ratio(run_sums(loss(p, y) * weight, bounds), run_sums(weight, bounds))
     return corp_of(pooled(p, y, weight, bounds)[1], bounds, loss, mean)
 
@@ -33,7 +47,7 @@ def corp(p: Floats, y: Floats, weight: Floats, bounds: Ints, loss: Loss) -> Corp
 def corp_of(pools: Pools, bounds: Ints, loss: Loss, mean: Floats) -> Corp:
     """Decompose each run's `mean` loss, given its pools."""
     groups = pools.edges.searchsorted(bounds)
-    runs = pools.gathered(groups)
+    runs = pools.merged(groups)
     total = runs.hits + runs.misses
     recalibrated = ratio(run_sums(_pooled_loss(pools, loss), groups), total)
     unc = ratio(_pooled_loss(runs, loss), total)
@@ -41,7 +55,7 @@ def corp_of(pools: Pools, bounds: Ints, loss: Loss, mean: Floats) -> Corp:
     mcb[np.abs(mcb) <= ROUNDING * recalibrated] = 0
     dsc[np.abs(dsc) <= ROUNDING * recalibrated] = 0
     unc = np.where((mcb == 0) & (dsc == 0), mean, unc)
-    auc = ratio(runs.outranked, runs.hits * runs.misses)
+    auc = ratio(runs.concordant, runs.hits * runs.misses)
     return Corp(mean, mcb, dsc, unc, np.clip(auc, 0, 1))
 
 

@@ -1,8 +1,9 @@
 """Isotonic regression of outcomes on binary forecasts, for many entrants at once.
 
-Each entrant has a run `bounds[i]:bounds[i + 1]`. Sorted by forecast, with the events that happened
-first among equal forecasts, its outcomes fall into steps of the pattern 1…10…0. Isotonic regression
-never splits a step, so it runs on the steps, which are far fewer, and gathers them into pools.
+Each entrant has a run `bounds[i]:bounds[i + 1]`. Sorted by forecast, with hits first among equal
+forecasts, its outcomes fall into steps of the pattern 1…10…0. The fit never splits a step, so it
+works on the steps, which are far fewer, and merges them into pools of one fitted value each. The
+method is pool-adjacent-violators: Ayer et al. (1955), doi:10.1214/aoms/1177728423.
 """
 
 from collections.abc import Sequence
@@ -25,16 +26,16 @@ from baserate.scoring.arrays import (
 
 
 class Pools(NamedTuple):
-    """Stretches of sorted forecasts, end to end, each of `size` forecasts.
+    """Consecutive groups of sorted forecasts, each of `size` forecasts.
 
-    `hits` and `misses` weigh the events that did and did not happen. `outranked` weighs the pairs
-    of a hit and a miss within the stretch where the hit had the higher forecast; a tie counts half.
+    `hits` and `misses` are the weights of the events that did and did not happen. `concordant` is
+    that of the group's hit–miss pairs in which the hit had the higher forecast; a tie counts half.
     """
 
     size: Ints
     hits: Floats
     misses: Floats
-    outranked: Floats
+    concordant: Floats
 
     @classmethod
     def join(cls, parts: Sequence["Pools"]) -> "Pools":
@@ -45,18 +46,18 @@ class Pools(NamedTuple):
         return np.append(0, np.cumsum(self.size))
 
     def pick(self, rows: Rows) -> "Pools":
-        return Pools(self.size[rows], self.hits[rows], self.misses[rows], self.outranked[rows])
+        return Pools(self.size[rows], self.hits[rows], self.misses[rows], self.concordant[rows])
 
-    def gathered(self, groups: Ints) -> "Pools":
+    def merged(self, groups: Ints) -> "Pools":
         """Make one pool of each `groups[i]:groups[i + 1]`."""
         before = np.append(0, np.cumsum(self.misses))
         below = before[:-1] - np.repeat(before[groups[:-1]], np.diff(groups))
-        columns = self.hits, self.misses, self.outranked + self.hits * below
+        columns = self.hits, self.misses, self.concordant + self.hits * below
         return Pools(np.diff(self.edges[groups]), *(run_sums(each, groups) for each in columns))
 
 
 def pooled(p: Floats, y: Floats, weight: Floats | None, bounds: Ints) -> tuple[Ints, Pools]:
-    """Return the forecasts as keys, sorted within each run, and their pools."""
+    """Return the forecasts and outcomes packed by `_keys` and sorted in each run, and the pools."""
     keys = _keys(p, y)
     if weight is None:
         doubles = keys.view(np.float64)  # The same order again, and NumPy sorts these faster.
@@ -73,10 +74,11 @@ def pooled(p: Floats, y: Floats, weight: Floats | None, bounds: Ints) -> tuple[I
 def grown(
     keys: Ints, pools: Pools, p: Floats, y: Floats, run: Ints, bounds: Ints
 ) -> tuple[Ints, Pools]:
-    """Return what `pooled` would, given its unweighted result before a few more forecasts came.
+    """Update an unweighted result of `pooled` with a few more forecasts, without a full refit.
 
-    `run` is each new forecast's run, and `bounds` counts the new ones. Forecasts that were pooled
-    stay pooled whatever lies around them, so only a pool that gains a neighbour is taken apart.
+    `run` is each new forecast's run, and `bounds` includes the new ones. A pool is refitted from
+    its steps only if a new forecast falls in or beside it, since the others can merge but not
+    split.
     """
     new = _keys(p, y)
     order = np.lexsort((new, run))
@@ -123,23 +125,23 @@ def _steps(keys: Ints, weight: Floats | None, breaks: Ints) -> Pools:
     tied = tied[(starts[tied] < splits[tied]) & (splits[tied] < ends[tied])]
     split, key = splits[tied], keys[splits[tied]]
     first, end = _bisect(keys, np.stack([key - 1, key + 1]), starts[tied], ends[tied])
-    outranked = np.zeros(len(splits))
-    outranked[tied] = mass(first, split) * mass(split, end) / 2
-    return Pools(ends - starts, mass(starts, splits), mass(splits, ends), outranked)
+    concordant = np.zeros(len(splits))
+    concordant[tied] = mass(first, split) * mass(split, end) / 2
+    return Pools(ends - starts, mass(starts, splits), mass(splits, ends), concordant)
 
 
 def _fit(steps: Pools, bounds: Ints) -> Pools:
     if not len(steps.size):
         return steps
-    # Lifting each run above the one before keeps them apart in a single fit.
+    # Adding 2 more to each successive run stops a single fit from pooling across runs.
     lift = np.repeat(2.0 * np.arange(len(bounds) - 1), np.diff(steps.edges.searchsorted(bounds)))
     total = steps.hits + steps.misses
     groups = isotonic_regression(steps.hits / total + lift, weights=total).blocks
-    pools = steps.gathered(groups)
+    pools = steps.merged(groups)
     # Rounding decides whether the fit joins pools of equal frequency. Joining them all makes the
     # result the same to the last bit, however it was reached.
     differs = opens_run(pools.hits / (pools.hits + pools.misses), lift[groups[:-1]])
-    return pools if differs.all() else pools.gathered(np.flatnonzero(np.append(differs, True)))
+    return pools if differs.all() else pools.merged(np.flatnonzero(np.append(differs, True)))
 
 
 def _bisect(keys: Ints, wanted: Ints, low: Ints, high: Ints) -> Ints:

@@ -1,4 +1,4 @@
-"""How far a rank could move had other events been asked, or had one of them been a surprise."""
+"""Resampling for rank ranges: how far ranks would move with other events or other outcomes."""
 
 from dataclasses import dataclass
 from functools import lru_cache
@@ -11,10 +11,10 @@ from baserate.scoring import parallel
 from baserate.scoring.arrays import Floats, Ints
 
 RESAMPLES = 400
-# More observations than this are dealt at random into this many buckets, which are then reweighted.
+# With more clusters than this, they are put in this many random buckets, and those are reweighted.
 # A bucket's sum varies as its members do, so the ranges are the same at a fraction of the cost.
 BUCKETS = 512
-# A surprise adds little on a long record, so fewer buckets give its size well enough.
+# The allowance for unseen outcomes is small on a long record, so fewer buckets are enough for it.
 SURPRISE_BUCKETS = 64
 ROWS_AT_ONCE = 256
 # Ranking this many entrants in every resample takes about a second.
@@ -23,10 +23,10 @@ MAX_RESAMPLED_ENTRANTS = 40_000
 
 @dataclass(frozen=True)
 class Buckets:
-    """Cells dealt into `count` buckets by their clusters.
+    """A random assignment of clusters, and so of their cells, to `count` buckets.
 
     Row i has the cells `bounds[i]:bounds[i + 1]`. Each cluster also has a random sign. A cell's
-    `slot` is its bucket, plus `count` for a minus.
+    `slot` is its bucket, plus `count` if its sign is negative.
     """
 
     count: int
@@ -35,7 +35,7 @@ class Buckets:
 
     @classmethod
     def of(cls, cluster: Ints, event: Ints, bounds: Ints) -> "Buckets":
-        """Deal cells on these events. `cluster` numbers each event's cluster from 0."""
+        """Assign the cells on these events. `cluster` numbers each event's cluster from 0."""
         clusters, random = int(cluster.max()) + 1, np.random.default_rng(0)
         count = min(clusters, BUCKETS)
         slot = random.permutation(clusters) % count + count * random.integers(2, size=clusters)
@@ -48,7 +48,7 @@ class Buckets:
     def perturbed(self, terms: Floats) -> Floats:
         """Return each row's sums with every cluster's terms times a standard normal number.
 
-        The signs make a bucket vary as its clusters would apart.
+        The random signs give a bucket the variance that independent clusters would have.
         """
         count = SURPRISE_BUCKETS if self.count == BUCKETS else self.count
         return self._sums(terms, np.subtract, _normal_weights(count))
@@ -84,19 +84,19 @@ def middle_ranks(scores: Floats) -> tuple[Ints, Ints]:
 
 def _ranks_in_rows(scores: Floats) -> Ints:
     """Rank within each row. Scores that agree to about 11 digits tie."""
-    # With its column in its last bits, a score sorts three times faster than `argsort` finds it.
+    # Storing the column in each score's low bits and sorting is three times faster than `argsort`.
     rows, columns = scores.shape
     low_bits = (1 << columns.bit_length()) - 1
     tagged = np.nan_to_num(scores, nan=np.finfo(float).max).view(np.int64) & ~low_bits
     tagged |= np.arange(columns)
     tagged.view(np.float64).sort(axis=1)
     ordered = (tagged & ~low_bits).view(np.float64)
-    place = np.tile(np.arange(1, columns + 1, dtype=np.int32), (rows, 1))
+    position = np.tile(np.arange(1, columns + 1, dtype=np.int32), (rows, 1))
     if (tied := ordered[:, 1:] == ordered[:, :-1]).any():
-        place[:, 1:][tied] = 0
-        np.maximum.accumulate(place, axis=1, out=place)
+        position[:, 1:][tied] = 0
+        np.maximum.accumulate(position, axis=1, out=position)
     ranks = np.empty(scores.size, dtype=np.int32)
-    ranks[(tagged & low_bits) + columns * np.arange(rows)[:, None]] = place
+    ranks[(tagged & low_bits) + columns * np.arange(rows)[:, None]] = position
     return ranks.reshape(rows, columns)
 
 
@@ -107,11 +107,11 @@ def _normal_weights(count: int) -> Floats:
 
 @lru_cache(maxsize=8)
 def _bootstrap_weights(count: int) -> Floats:
-    """Draw the Bayesian bootstrap's weights: positive, so that no entrant loses all its events.
+    """Draw the weights of the Bayesian bootstrap: Rubin (1981), doi:10.1214/aos/1176345338.
 
-    With few observations that bootstrap is too sure of itself, so the weights are spread until a
-    mean varies as much as its Student's t interval says. They average 1, and so leave alone
-    whatever every event has in common.
+    They are positive, so no entrant loses all its events, and average 1, so a term common to all
+    events is unchanged. With few observations that bootstrap is overconfident, so the weights are
+    spread until a mean varies as much as its Student's t interval says.
     """
     widening = (stdtrit(count - 1, 0.975) / ndtri(0.975)) ** 2
     concentration = ((count - 1) / widening - 1) / count

@@ -27,11 +27,11 @@ SPARSE_BELOW = 0.01
 
 @dataclass(frozen=True)
 class Ranked:
-    """Each row's score, and how reweighting the events would move it.
+    """Each row's score, and what the bootstrap needs to recompute it.
 
-    With `terms` summed under new weights, a row's position becomes `offset + sum`, or where it
-    `is_mean`, `sum / its cells' weight`. `apart` marks rows that cannot be compared with the rest.
-    Given changes to the scores, `moves` returns how far each one moves its row's position.
+    A resample sums each row's `terms` under new weights, then adds `offset` or, if `is_mean`,
+    divides by the row's weight. `moves` maps changes in cells' scores to changes in that result.
+    `apart` marks the rows that no shared events link to the rest.
     """
 
     score: Floats
@@ -81,7 +81,10 @@ def peer(cells: Cells, field: Bools) -> Ranked:
 
 
 def pairwise(cells: Cells, field: Bools) -> Ranked:
-    """The geometric mean of the ratios of mean scores, on shared events, to each of the field."""
+    """The geometric mean of the ratios of mean scores, on shared events, to each of the field.
+
+    This is the relative skill of Cramer et al. (2022), doi:10.1073/pnas.2113561119.
+    """
     _check_size(field, "pairwise")
     loss, ones = cells.weighted(cells.score), np.ones(len(cells.score))
     totals, met = np.zeros((2, cells.rows, cells.rows))
@@ -90,7 +93,7 @@ def pairwise(cells: Cells, field: Bools) -> Ranked:
         if not loss.all():
             met += answers @ answers.T
     shared = (totals + met > 0) & field
-    # Nothing has a ratio to a perfect score: such a pair counts only for its perfect side.
+    # A ratio to a score of 0 is undefined, so such a pair counts only for the row that scored 0.
     counted = shared & ((totals.T > 0) | (totals == 0))
     finite = counted & (totals > 0)
     logs = np.log(ratio(totals, totals.T), out=np.zeros_like(totals), where=finite)
@@ -203,10 +206,8 @@ def _by_event(cells: Cells, values: Floats | Bools) -> Floats:
 
 
 def _check_size(field: Bools, name: str) -> None:
-    if (
-        len(field) > LIMITS.compared_entrants + len(BUILT_IN)
-        or field.sum() > LIMITS.compared_entrants
-    ):
+    most = LIMITS.compared_entrants
+    if len(field) > most + len(BUILT_IN) or field.sum() > most:
         limit = past("compared_entrants", f"entrants for {name}")
         raise Invalid.at(
             "ranking", replace(limit, advice="{ranking:base_rate} and {ranking:peer} have none")
@@ -214,9 +215,9 @@ def _check_size(field: Bools, name: str) -> None:
 
 
 def _blocks(cells: Cells, *values: Floats) -> Iterator[tuple[Ints | slice, Ints, list[Any]]]:
-    """Yield cells, their flat places, and a rows × events matrix of each value, in bounded blocks.
+    """Yield cells, their flat indices, and a rows × events matrix of each value, in bounded blocks.
 
-    The matrices are sparse where hardly any of their places are filled.
+    The matrices are sparse where hardly any of their entries are filled.
     """
     width = min(len(cells.events), max(1, BLOCK_CELLS // cells.rows))
     position = (np.cumsum(cells.weight > 0) - 1).take(cells.event)
@@ -245,7 +246,7 @@ def _apart(linked: Bools, field: Bools, cells: Cells) -> Bools:
         sizes = np.bincount(group)
         answers = np.bincount(group, cells.answered[members])
         largest = np.lexsort((-answers, -sizes))[0]
-        # Of two equal groups, neither has the better claim to be the board.
+        # If two groups tie for largest, there is no reason to rank either, so all rows are marked.
         tied = ((sizes == sizes[largest]) & (answers == answers[largest])).sum() > 1
         apart[members] = (group != largest) | (sizes[largest] == 1) | tied
     apart[field & (cells.answered == 0)] = True

@@ -1,4 +1,4 @@
-"""From cells to places: scores, ranks with ties, and the range of each rank."""
+"""From cells to scores, ranks with ties, and the range of each rank."""
 
 from dataclasses import dataclass
 
@@ -21,8 +21,8 @@ from baserate.scoring.arrays import Bools, Floats, Ints, ratio
 class Ranks:
     """One entry for each row of a score table. A rank of 0 means unranked.
 
-    Rows that are `too_absent` fall short of `min_participation`, and those `too_thin` of what
-    `pairwise` asks without one.
+    `too_absent` rows fall short of `min_participation`. If that is unset under `pairwise`,
+    `too_thin` rows have under half as many answers as the most active entrant.
     """
 
     ranking: RankingName
@@ -64,7 +64,7 @@ def rank_rows(table: ScoreTable, parameters: BoardParameters, cells: Cells | Non
     if ranking == "pairwise" and parameters.min_participation is None:
         too_thin = 2 * cells.answered < cells.answered[is_entrant].max(initial=0)
     out |= np.isnan(score) | too_thin
-    # These two are differences, which round as the scores behind them do.
+    # `peer` and `adjusted` subtract scores, so the tolerance for ties follows the size of those.
     size = np.abs(score)
     if ranking in ("peer", "adjusted"):
         size = np.fmax(size, cells.mean * participation)
@@ -80,7 +80,7 @@ def rank_rows(table: ScoreTable, parameters: BoardParameters, cells: Cells | Non
 def rank_ranges(table: ScoreTable, ranks: Ranks, changes: Cells) -> tuple[Ints, Ints, list[str]]:
     """Return the middle 95% of each row's ranks under reweighting; 0 where there is none.
 
-    `changes` says how the table's cells would change under a surprise.
+    `changes` says how the table's cells would change under other outcomes.
     """
     cells = table.cells
     low, high = np.zeros((2, len(ranks.rank)), dtype=np.int64)
@@ -105,7 +105,7 @@ def rank_ranges(table: ScoreTable, ranks: Ranks, changes: Cells) -> tuple[Ints, 
 
 
 def _resampled(ranked: Ranked, changes: Cells, cluster: Ints) -> Floats:
-    """Return each row's position in each resample."""
+    """Return each row's resampled score, or a value that ranks as it does: resamples × rows."""
     cells = ranked.cells
     buckets = Buckets.of(cluster, cells.event, cells.bounds)
 
@@ -116,7 +116,7 @@ def _resampled(ranked: Ranked, changes: Cells, cluster: Ints) -> Floats:
         return sums if ranked.offset is None else sums + ranked.offset
 
     def surprised() -> Floats:
-        """Give the gap between two rows the variance that the paired test allows for a surprise."""
+        """Return noise with the variance that the paired test adds for unseen outcomes."""
         same = len(changes.event) == len(cells.event)
         own = buckets if same else Buckets.of(cluster, changes.event, changes.bounds)
         shares = np.bincount(cluster, cells.weight / cells.weight.sum())
@@ -137,8 +137,8 @@ def _ranks(score: Floats, size: Floats, infinite: Ints, among: Bools) -> Ints:
         np.isinf(score[before]) & (infinite[after] == infinite[before]),
         close,
     )
-    place = np.arange(1, len(rows) + 1)
-    place[1:][tied] = 0
+    position = np.arange(1, len(rows) + 1)
+    position[1:][tied] = 0
     rank = np.zeros(len(score), dtype=np.int64)
-    rank[rows] = np.maximum.accumulate(place)
+    rank[rows] = np.maximum.accumulate(position)
     return rank

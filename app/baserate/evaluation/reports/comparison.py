@@ -7,13 +7,12 @@ import numpy as np
 from baserate.errors import Invalid
 from baserate.evaluation.reports.evidence import timing_notes, too_few_note
 from baserate.evaluation.reports.murphy_diagram import murphy_diagram
-from baserate.evaluation.scores.record import Record
 from baserate.evaluation.scores.rule_choice import some
 from baserate.evaluation.scores.table import ScoreTable
 from baserate.evaluation.significance.matchups import Matchups, Reference
 from baserate.evaluation.significance.paired import MIN_OBSERVATIONS, paired_test
 from baserate.evaluation.significance.surprises import Surprises
-from baserate.evaluation.significance.verdicts import upheld
+from baserate.evaluation.significance.verdicts import provable
 from baserate.model.fields import defined
 from baserate.model.results.reports import Comparison, Winner
 from baserate.scoring.arrays import Ints, closes_run, opens_run
@@ -24,23 +23,26 @@ def comparison(table: ScoreTable, name_a: str, name_b: str, *, lags: int = 0) ->
 
     `lags` is how many observations apart, in order of cut-off, differences may be correlated.
     """
-    met = matchups(table, name_a, name_b)
-    if met is None or not len(met.theirs):
+    shared = matchups(table, name_a, name_b)
+    if shared is None or not len(shared.theirs):
         return Comparison(table.rule.name, 0, 0, lags, notes=["The two share no scored event."])
-    cells = met.cells
+    cells = shared.cells
     with np.errstate(invalid="ignore"):
-        differences = cells.score - met.theirs
+        differences = cells.score - shared.theirs
     lead = paired_test(
         differences,
-        met.swing,
+        shared.swing,
         cells.bounds,
-        size=cells.means(met.theirs),
+        size=cells.means(shared.theirs),
         weight=cells.cell_weight,
         cluster=_in_time(table, cells.event) if lags else table.clusters_of(cells),
         lags=lags,
     )
     observations = int(lead.observations[0])
-    a, b = (_on(table.record(name), cells.event) for name in (name_a, name_b))
+    a, b = (
+        record[np.intersect1d(record.pairs.event, cells.event, return_indices=True)[1]]
+        for record in map(table.record, (name_a, name_b))
+    )
     diagram = murphy_diagram(a, b)
     notes = diagram.notes + timing_notes(a, "the Murphy diagram and dominates use")
     if not np.isfinite(lead.mean[0]):
@@ -53,7 +55,7 @@ def comparison(table: ScoreTable, name_a: str, name_b: str, *, lags: int = 0) ->
         observations,
         lags,
         mean_a=defined(cells.mean[0]),
-        mean_b=defined(cells.means(met.theirs)[0]),
+        mean_b=defined(cells.means(shared.theirs)[0]),
         difference=defined(lead.mean[0]),
         se=defined(lead.se[0]),
         dominates=diagram.dominates,
@@ -72,22 +74,17 @@ def comparison(table: ScoreTable, name_a: str, name_b: str, *, lags: int = 0) ->
         high=defined(lead.high[0]),
         p_value=defined(lead.p_value[0]),
         verdict=verdicts[lead.sign[0]],
-        proven=bool(lead.proven[0] and upheld(table, winner, loser)[0]),
+        proven=bool(lead.proven[0] and provable(table, winner, loser)[0]),
     )
 
 
 def matchups(table: ScoreTable, a: str, b: str) -> Matchups | None:
-    """Set a's row beside b's, if it has one."""
+    """Pair a's scores with b's on the events that they share. Return None if a has no row."""
     if a not in table.names:
         return None
     surprises, row = Surprises(table), table.names.index(a)
-    rises = surprises.of(*table.spans_of(row, row + 1))
-    return Reference(table, surprises, b).meets(row, row + 1, rises)
-
-
-def _on(record: Record, events: Ints) -> Record:
-    """Return the part of a record that is on these events, in their order."""
-    return record[np.intersect1d(record.pairs.event, events, return_indices=True)[1]]
+    changes = surprises.of(*table.spans_of(row, row + 1))
+    return Reference(table, surprises, b).matchups(row, row + 1, changes)
 
 
 def _in_time(table: ScoreTable, events: Ints) -> Ints:

@@ -1,4 +1,4 @@
-"""What is read off yes-or-no forecasts once equal ones are pooled: bins, losses, ROC."""
+"""Reliability bins, threshold losses and the ROC curve of binary forecasts."""
 
 from dataclasses import dataclass
 
@@ -39,7 +39,7 @@ class Tally:
 
     @property
     def isotonic(self) -> Floats:
-        """The frequencies nearest to the observed ones that never fall."""
+        """The isotonic fit to the observed frequencies."""
         return isotonic_regression(self.hits / self.total, weights=self.total).x
 
     def loss(self, threshold: Floats, *, rounding: float = 0) -> Floats:
@@ -53,7 +53,10 @@ class Tally:
 
 
 def binned(tally: Tally, count: int) -> tuple[list[Bin], MurphyTerms]:
-    """Return equal bins closed on the left, and Murphy's terms of the Brier score on them."""
+    """Return equal bins closed on the left, and the Brier score's decomposition on them.
+
+    The terms are those of Murphy (1973), doi:10.1175/1520-0450(1973)012<0595:ANVPOT>2.0.CO;2.
+    """
     # Dividing gives the double nearest to each edge, so 0.3 opens its bin. 3 × 0.1 is above it.
     edges = np.arange(count + 1) / count
     bin_of = np.searchsorted(edges[1:-1], tally.forecast, side="right")

@@ -11,15 +11,18 @@ from baserate.scoring.arrays import ratio
 
 
 def decision_value(record: Record, *, cost: float, loss: float) -> DecisionValue:
-    """Price a record's binary forecasts, for 0 < `cost` < `loss`."""
+    """Return the cost–loss value of a record's binary forecasts, for 0 < `cost` < `loss`.
+
+    This is the relative economic value of Richardson (2000), doi:10.1002/qj.49712656313.
+    """
     record, p, notes = binary_part(record, "decision value")
     if not len(record):
         return DecisionValue(0, cost / loss, notes=notes)
     tally = Tally.of(p, record.outcome, record.unit_weight)
     rate, grid = tally.base_rate, (thinned(99) + 1) / 100
     threshold = np.append(cost / loss, grid)
-    # What is spent beyond foresight's expense, in units of the loss.
-    # 0.3/3 is just under 0.1, and a forecast of 0.1 is not above that threshold.
+    # Regret is the expense beyond that of perfect foresight, in units of the loss. `rounding` stops
+    # a forecast of 0.1 from exceeding the threshold 0.3/3, which is computed as just under 0.1.
     regret = tally.loss(threshold, rounding=1e-15) / tally.total.sum()
     with np.errstate(over="ignore"):
         value = 1 - ratio(regret, np.minimum(threshold * (1 - rate), (1 - threshold) * rate))

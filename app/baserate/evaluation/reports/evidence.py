@@ -1,9 +1,9 @@
-"""What the reports need of a record, and their notes on where it falls short."""
+"""Checks that a record has the data that a report needs, and notes for when it does not."""
 
 from baserate.evaluation.scores.record import Record
 from baserate.scoring.arrays import Floats
 
-# Below this many observations nobody is diagnosed, or advised for or against a repair.
+# With fewer observations than this, there is no diagnosis and no advice on recalibration.
 MIN_DIAGNOSED = 30
 
 

@@ -1,7 +1,7 @@
 """The Murphy diagram: two forecasters' mean losses to a user who acts at each threshold.
 
 Every proper score is a mixture of these elementary losses, so a forecaster who is no worse at any
-threshold is no worse under any such score.
+threshold is no worse under any such score: Ehm et al. (2016), doi:10.1111/rssb.12154.
 """
 
 from dataclasses import dataclass
@@ -42,8 +42,7 @@ def _of_probabilities(a: Record, b: Record) -> MurphyDiagram:
     # The losses are linear between forecasts, so both sides of each forecast settle dominance.
     corners = np.concatenate([first.forecast, second.forecast, [0, 1]])
     corners = np.append(corners, np.nextafter(corners, 0))
-    dominates = _dominant(first.loss(corners) - second.loss(corners))
-    return MurphyDiagram(_points(grid, first.loss(grid), second.loss(grid)), dominates, [])
+    return _diagram(first, second, grid, corners, [])
 
 
 def _tally(record: Record) -> Tally:
@@ -52,7 +51,7 @@ def _tally(record: Record) -> Tally:
 
 
 def _of_quantiles(a: Record, b: Record) -> MurphyDiagram:
-    """At θ, a quantile above θ with the outcome not costs 1 − τ, and the reverse costs τ."""
+    """At θ, a quantile q at level τ costs 1 − τ if y ≤ θ < q, and τ if q ≤ θ < y."""
     levels = levels_of(a, b)
     tables = [QuantileTable.of(record, levels) for record in (a, b)]
     notes = [
@@ -65,8 +64,7 @@ def _of_quantiles(a: Record, b: Record) -> MurphyDiagram:
     first, second = (_Steps(table, usable[table.usable], weight) for table in tables)
     corners = np.sort(np.concatenate([first.places, second.places]))
     grid = np.unique(corners[thinned(len(corners), POINTS)])
-    dominates = _dominant(first.loss(corners) - second.loss(corners))
-    return MurphyDiagram(_points(grid, first.loss(grid), second.loss(grid)), dominates, notes)
+    return _diagram(first, second, grid, corners, notes)
 
 
 class _Steps:
@@ -85,12 +83,10 @@ class _Steps:
         return self._sums[np.searchsorted(self.places, threshold, side="right")]
 
 
-def _points(grid: Floats, a: Floats, b: Floats) -> list[MurphyPoint]:
-    return list(map(MurphyPoint, grid.tolist(), *np.maximum([a, b], 0).tolist()))
-
-
-def _dominant(difference: Floats) -> Side | None:
-    a_wins, b_wins = difference.min() < -_ROUNDING, difference.max() > _ROUNDING
-    if a_wins == b_wins:
-        return None
-    return "a" if a_wins else "b"
+def _diagram(
+    a: Tally | _Steps, b: Tally | _Steps, grid: Floats, corners: Floats, notes: list[str]
+) -> MurphyDiagram:
+    gap, losses = a.loss(corners) - b.loss(corners), np.maximum([a.loss(grid), b.loss(grid)], 0)
+    a_wins, b_wins = gap.min() < -_ROUNDING, gap.max() > _ROUNDING
+    dominates: Side | None = None if a_wins == b_wins else "a" if a_wins else "b"
+    return MurphyDiagram(list(map(MurphyPoint, grid.tolist(), *losses.tolist())), dominates, notes)

@@ -1,4 +1,4 @@
-"""What chance alone would show: outcomes redrawn as dependently as the real ones are."""
+"""Simulates outcomes, correlated within clusters, to show what chance alone would produce."""
 
 from collections.abc import Callable, Iterator
 
@@ -8,8 +8,8 @@ from baserate.evaluation.scores.record import Record
 from baserate.scoring.arrays import Floats, Ints
 
 SEED = 1950
-# With R redraws, R + 1 a multiple of 20, a statistic that is just one more of them exceeds the
-# (R + 1)/20-th largest exactly 5% of the time. So fewer redraws cost power, never validity.
+# If R + 1 is a multiple of 20, then under the null hypothesis a statistic exceeds the (R + 1)/20-th
+# largest of R redraws exactly 5% of the time. So fewer redraws cost power, never validity.
 RESAMPLES = (199, 99, 39, 19)
 _TRIAL_DRAWS = 10
 

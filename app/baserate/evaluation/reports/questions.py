@@ -9,7 +9,7 @@ from baserate.evaluation.scores.record import Record
 from baserate.model.results.diagnostics import BINARY, OTHERS
 from baserate.scoring.arrays import Floats, Ints, ranges, starts_of
 
-# Each category takes its own redraws, and a rare one alone could be fitted perfectly.
+# Other categories are pooled: each costs its own redraws, and a rare one would be overfitted.
 MOST_CATEGORIES = 20
 MIN_EVENTS = 10
 

@@ -1,4 +1,4 @@
-"""What would relabelling gain? Each forecast is repaired by a map fitted to other events."""
+"""Measures the gain from recalibrating binary forecasts, by cross-validation."""
 
 from dataclasses import replace
 
@@ -24,7 +24,7 @@ from baserate.scoring.arrays import Bools, Floats
 from baserate.scoring.other_outcomes import OTHER_SCORES
 from baserate.scoring.pairs import Block
 
-# benchmarks/calibration_study.py measures both methods on either side of this.
+# The default method is isotonic from this many observations on; docs/reports.md compares the two.
 ISOTONIC_FROM = 1000
 
 
@@ -35,7 +35,7 @@ def recalibration(
     folds: int = 10,
     probabilities: Floats | None = None,
 ) -> Recalibration:
-    """Measure a repair of a record's binary forecasts, and apply it to any new `probabilities`."""
+    """Cross-validate a recalibration of a record, and apply it to any new `probabilities`."""
     record, p, notes = binary_part(record, "recalibration")
     y, observations = record.outcome, record.observations
     method = method or ("isotonic" if observations >= ISOTONIC_FROM else "logistic")
@@ -64,13 +64,13 @@ def recalibration(
     for held_out in range(folds):
         repaired[fold == held_out] = fit(fold != held_out)(p[fold == held_out])
     after = record.rule.binary(repaired, y, record.options)
-    stated, mended = (
+    other_before, other_after = (
         OTHER_SCORES[record.rule.name](Block.binary(each, y), record.options)[:, 0]
         for each in (p, repaired)
     )
     gains = paired_test(
         before - after,
-        stated - mended - (before - after),
+        other_before - other_after - (before - after),
         np.array([0, len(p)]),
         size=record.mean(after),
         weight=weight,

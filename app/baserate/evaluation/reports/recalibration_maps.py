@@ -1,4 +1,4 @@
-"""The maps from stated probabilities to repaired ones. None ever returns 0 or 1."""
+"""The maps from stated probabilities to recalibrated ones. None ever returns 0 or 1."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ _MARGIN = 1e-9
 
 @dataclass(frozen=True)
 class Isotonic:
-    """Straight lines between knots, and level beyond them."""
+    """A map that is linear between knots, and constant beyond them."""
 
     forecast: Floats
     repaired: Floats
@@ -26,7 +26,7 @@ class Isotonic:
 
 @dataclass(frozen=True)
 class Logistic:
-    """logit(repaired) = intercept + slope × logit(p), with 0 and 1 read as `edge` from the end."""
+    """logit(repaired) = intercept + slope × logit(p), with p clipped to [edge, 1 − edge]."""
 
     intercept: float
     slope: float
@@ -57,7 +57,7 @@ def fit_isotonic(p: Floats, y: Floats, weight: Floats) -> Isotonic:
 
 
 def fit_logistic(p: Floats, y: Floats, weight: Floats) -> Logistic:
-    """Fit a line in log odds.
+    """Fit a line in log odds: the scaling of Platt (1999), Advances in Large Margin Classifiers.
 
     A standard normal prior around "change nothing" keeps the fit finite and unique where the
     outcomes are perfectly separated or the forecasts are all equal.

@@ -1,4 +1,4 @@
-"""Entrants' scores on events, sparse: what every ranking is computed from."""
+"""The sparse matrix of entrants' scores on events, from which every ranking is computed."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property

@@ -43,7 +43,7 @@ class Record:
         )
 
     def in_order(self) -> "Record":
-        """Sort it by what it holds, so that no seeded draw depends on the order of rows."""
+        """Sort the events by their values, so that seeded draws do not depend on input order."""
         return self[np.lexsort((self.cluster, self.weight, self.score, self.outcome))]
 
     @property

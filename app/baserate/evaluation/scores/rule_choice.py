@@ -13,7 +13,7 @@ from baserate.evaluation.selection.timing import Spans
 from baserate.model.default_rule import default_rule
 from baserate.model.parameters import Scope
 from baserate.model.times import NEVER
-from baserate.scoring.arrays import Bools, Floats
+from baserate.scoring.arrays import Bools
 from baserate.scoring.rules import RULE_OPTIONS, RULES, Options, Rule
 
 MOST_NAMED = 5
@@ -41,7 +41,7 @@ def choose(season: Season, scope: Scope, chosen: Bools) -> RuleChoice:
     options = Options(scope.floor, scope.interval_level)
     covered = chosen & members & (state.kind == scope.kind) if scope.kind else chosen & members
     rule = _rule(state, scope, covered, options)
-    covered &= _fitting(state, rule, options)
+    covered &= state.by_shape(lambda shape: rule.fits(shape, options))
     hidden, numeric = state.marked(state.hidden), state.kind == "numeric"
     notes = _events_note(state, hidden, "they have been reopened or annulled, and are secret again")
     if scope.transform == "log1p":
@@ -52,7 +52,7 @@ def choose(season: Season, scope: Scope, chosen: Bools) -> RuleChoice:
         unscaled = covered & numeric & np.isnan(state.columns["scale"])
         notes += _events_note(state, unscaled, "overall needs a numeric event's scale")
         covered &= ~unscaled
-    # A part of a tournament that averages others is scored as `last`, unless the request insists.
+    # If only events outside this board can be averaged, refuse only a timing that was asked for.
     averaged = season.clock.averaged[covered if scope.timing else members]
     if season.timing == "time_averaged" and covered.any() and not averaged.any():
         raise Invalid.at("timing", NOTHING_TO_AVERAGE)
@@ -80,7 +80,8 @@ def _rule(state: State, scope: Scope, events: Bools, options: Options) -> Rule:
     """Return the rule that was asked for, or a default that can score some of these events."""
     tournament = state.snapshot.tournament
     rule = RULES[scope.rule or tournament.rule or tournament.first_rule or "brier"]
-    if not scope.rule and events.any() and not (events & _fitting(state, rule, options)).any():
+    fits = state.by_shape(lambda shape: rule.fits(shape, options))
+    if not scope.rule and events.any() and not (events & fits).any():
         key, history = int(events.argmax()), state.history
         rows = np.flatnonzero((history.event == key) & history.forecasts.present)
         form = history.forecasts.form[rows[history.received_at[rows].argmin()]]
@@ -89,20 +90,6 @@ def _rule(state: State, scope: Scope, events: Bools, options: Options) -> Rule:
         if getattr(scope, name) is not None and not rule.reads_option(name) and events.any():
             raise Invalid.at(name, f"has no meaning under the rule {rule.name}")
     return rule
-
-
-def _fitting(state: State, rule: Rule, options: Options) -> Bools:
-    fits: Bools = np.take(
-        [rule.fits(each, options) for each in state.shapes], state.columns["shape"]
-    )
-    return fits
-
-
-def factors(state: State, covered: Bools, rule: Rule) -> Floats | None:
-    """Return what each event's score is multiplied by, under a rule that scales them."""
-    if not rule.across_kinds:
-        return None
-    return 1 / np.where(covered & (state.kind == "numeric"), state.columns["scale"], 1.0)
 
 
 def _events_note(state: State, events: Bools, cause: str) -> list[str]:

@@ -8,9 +8,9 @@ from itertools import pairwise
 import numpy as np
 
 from baserate.errors import Invalid
-from baserate.evaluation.benchmarks.base_rate import Benchmarks, benchmarks, other_outcomes
-from baserate.evaluation.benchmarks.built_in import FORECASTERS, Evidence
-from baserate.evaluation.benchmarks.skips import skip_rates
+from baserate.evaluation.benchmarks.base_rate import Benchmarks, forecast_benchmarks, other_outcomes
+from baserate.evaluation.benchmarks.built_in import FORECASTERS, Inputs
+from baserate.evaluation.benchmarks.skips import skip_losses
 from baserate.evaluation.scores import rule_choice
 from baserate.evaluation.scores.cells import Cells
 from baserate.evaluation.scores.record import Record
@@ -27,8 +27,8 @@ from baserate.scoring.forecasts import Forecasts, Kind
 from baserate.scoring.pairs import Pairs
 from baserate.scoring.rules import Options, Rule
 
-# A few rows, with the forecast that stood last in each cell. Working on so many cells at a time
-# bounds the memory, and lets two cores share the work.
+# A chunk is a few rows, with the last forecast in each cell. Working on about CHUNK_CELLS cells at
+# a time bounds the memory, and lets two threads share the work.
 Chunk = tuple[Cells, Forecasts]
 CHUNK_CELLS = 262_144
 
@@ -38,8 +38,8 @@ class ScoreTable:
     """Rows are the entrants with a scored forecast, whose keys are `keys`, then the built-in ones.
 
     `parts` holds the entrants' spans, then each built-in entrant's. `members` marks the events
-    that make up the classes. `skip_rate` is what a skip scores before any averaging over time, and
-    `skips_as_stand_in` marks where that is the stand-in's score. `overall_rate` scores the
+    that make up the classes. `skip_loss` is what a skip scores before any averaging over time, and
+    `skips_as_stand_in` marks where that is the stand-in's score. `overall_loss` scores the
     benchmarks' `overall`, and `factor` multiplies each event's scores.
     """
 
@@ -55,9 +55,9 @@ class ScoreTable:
     cells: Cells
     parts: list[Scored]
     benchmarks: Benchmarks
-    skip_rate: Floats
+    skip_loss: Floats
     skips_as_stand_in: Bools
-    overall_rate: Floats | None
+    overall_loss: Floats | None
     left_out: dict[str, int]
     notes: list[str]
 
@@ -126,7 +126,7 @@ class ScoreTable:
         (part, lowest), (_, highest) = self.part_of(first), self.part_of(end - 1)
         entrant = part.spans.entrant
         rows = slice(*entrant.searchsorted(np.array([lowest, highest + 1], dtype=entrant.dtype)))
-        return part.spans[rows], part.rate[rows]
+        return part.spans[rows], part.loss[rows]
 
     def record(self, entrant: str) -> Record:
         """Return an entrant's record, which is empty if it has no row."""
@@ -151,7 +151,7 @@ class ScoreTable:
 
 
 def table_with(season: Season, scope: Scope, entrants: Mapping[str, str]) -> ScoreTable:
-    """Score a table that holds these entrants, given by the parameters that name them."""
+    """Score a table with these entrants, each keyed by the parameter to blame if it is unknown."""
     for parameter, entrant in entrants.items():
         require_entrant(season.state.snapshot, parameter, entrant)
     return score_table(season, scope, list(entrants.values()))
@@ -171,40 +171,41 @@ def score_table(season: Season, scope: Scope, built_in: Sequence[str] = ()) -> S
     spans = season.spans
     if (season.forecast & ~covered).any():
         spans = spans.where(covered.take(spans.event))
-    rate, marks = parallel.together(
+    loss, benchmarks = parallel.together(
         lambda: rule.score(state.pairs(spans.forecasts, spans.event, log1p=log1p), options),
-        lambda: benchmarks(season, members, covered, rule, log1p=log1p),
+        lambda: forecast_benchmarks(season, members, covered, rule, log1p=log1p),
         size=len(spans.event),
     )
-    if (unscored := np.isnan(rate)).any():
+    if (unscored := np.isnan(loss)).any():
         notes.append(rule_choice.unscored_note(state, spans[unscored], rule, log1p))
-        spans, rate = spans[~unscored], rate[~unscored]
+        spans, loss = spans[~unscored], loss[~unscored]
         covered = state.marked(spans.event)
 
-    factor = rule_choice.factors(state, covered, rule)
-    if factor is not None:
-        rate *= factor[spans.event]
+    factor = None
+    if rule.across_kinds:
+        factor = 1 / np.where(covered & (state.kind == "numeric"), columns["scale"], 1.0)
+        loss *= factor[spans.event]
 
-    def rates(forecasts: Forecasts, event: Ints) -> Floats:
+    def losses(forecasts: Forecasts, event: Ints) -> Floats:
         scores = rule.score(state.pairs(forecasts, event, log1p=log1p), options)
         return scores if factor is None else scores * factor[event]
 
     events, stand_in = np.flatnonzero(covered), np.zeros(len(covered))
-    stand_in[events] = rates(marks.stand_in[events], events)
+    stand_in[events] = losses(benchmarks.stand_in[events], events)
     hindsight = partial(other_outcomes, state, members, rule=rule, log1p=log1p)
-    skip = skip_rates(state, spans, rate, stand_in, hindsight, rates)
+    skip = skip_losses(state, spans, loss, stand_in, hindsight, losses)
     overall = None
-    if marks.overall is not None:
+    if benchmarks.overall is not None:
         overall = np.zeros(len(covered))
-        overall[events] = rates(marks.overall[events], events)
+        overall[events] = losses(benchmarks.overall[events], events)
 
-    parts = [Scored.of(spans, rate, clock, skip)]
+    parts = [Scored.of(spans, loss, clock, skip)]
     names = [name for name in BUILT_IN if name == BASE_RATE or name in built_in]
     for name in names:
-        own = FORECASTERS[name](Evidence(season, events, spans, marks, rule, log1p))
-        own_rate = rates(own.forecasts, own.event)
-        scored = ~np.isnan(own_rate)
-        parts.append(Scored.of(own.where(scored), own_rate[scored], clock, skip))
+        own = FORECASTERS[name](Inputs(season, events, spans, benchmarks, rule, log1p))
+        own_loss = losses(own.forecasts, own.event)
+        scored = ~np.isnan(own_loss)
+        parts.append(Scored.of(own.where(scored), own_loss[scored], clock, skip))
 
     keys, cells = _cells(state, parts, columns["weight"] * covered, skip * clock.elapsed)
     left_out = {
@@ -215,8 +216,8 @@ def score_table(season: Season, scope: Scope, built_in: Sequence[str] = ()) -> S
     notes += rule_choice.caveats(season, scope, covered)
     names = [state.snapshot.entrants[key].id for key in keys.tolist()] + names
     return ScoreTable(
-        season, rule, options, log1p, factor, chosen, members, keys, names, cells, parts, marks,
-        skip, skip == stand_in, overall, left_out, notes,
+        season, rule, options, log1p, factor, chosen, members, keys, names, cells, parts,
+        benchmarks, skip, skip == stand_in, overall, left_out, notes,
     )  # fmt: skip
 
 

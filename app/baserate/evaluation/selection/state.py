@@ -1,6 +1,6 @@
-"""The first step: the tournament as it stood at one time, and the events that a scope picks."""
+"""The tournament as it stood at one time, and the events that a scope picks."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -34,7 +34,7 @@ class State:
 
     @property
     def memo(self) -> dict[type, Any]:
-        """The snapshot's memo, which does not hold for its past."""
+        """The snapshot's cache, or an empty one under `as_of`, where its entries do not apply."""
         return self.snapshot.memo if self.columns is self.snapshot.columns else {}
 
     @cached_property
@@ -52,17 +52,11 @@ class State:
 
     @cached_property
     def kind(self) -> NDArray[np.str_]:
-        kinds: NDArray[np.str_] = np.take(
-            [each.kind for each in self.shapes], self.columns["shape"]
-        )
-        return kinds
+        return self.by_shape(lambda shape: shape.kind)
 
     @cached_property
     def cluster(self) -> Ints:
-        """Each event's cluster, numbered in an order that ids alone decide.
-
-        An event in no cluster is one by itself.
-        """
+        """Each event's cluster, numbered by id alone. An unclustered event is its own cluster."""
         return np.unique(self.columns["cluster"], return_inverse=True)[1]
 
     @cached_property
@@ -93,6 +87,10 @@ class State:
     def used_shapes(self) -> tuple[list[Shape], Ints]:
         used, shape = np.unique(self.columns["shape"], return_inverse=True)
         return [self.shapes[at] for at in used], shape
+
+    def by_shape(self, read: Callable[[Shape], object]) -> NDArray[Any]:
+        """Return `read` of each event's shape, calling it once for each distinct shape."""
+        return np.array([read(shape) for shape in self.shapes]).take(self.columns["shape"])
 
     def kinds_of(self, events: Ints | Bools) -> set[Kind]:
         return {self.shapes[shape].kind for shape in np.unique(self.columns["shape"][events])}

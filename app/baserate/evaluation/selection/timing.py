@@ -53,24 +53,24 @@ class Spans:
 
 @dataclass(frozen=True)
 class Scored:
-    """Spans with the score of each one's forecast, and the cells that they add up to."""
+    """Spans with the `loss` of each, and the `cells` they add up to with the `score` of each."""
 
     spans: Spans
-    rate: Floats
+    loss: Floats
     cells: Spans
     score: Floats
 
     @classmethod
-    def of(cls, spans: Spans, rate: Floats, clock: Clock, skip: Floats) -> "Scored":
-        """Sum each entrant's spans on each event. Time that they leave scores as a `skip`."""
+    def of(cls, spans: Spans, loss: Floats, clock: Clock, skip: Floats) -> "Scored":
+        """Sum each entrant's spans on each event. Time with no forecast scores `skip`."""
         if spans.begin is None or spans.end is None or not len(spans.event):
-            return cls(spans, rate, spans, rate)
+            return cls(spans, loss, spans, loss)
         bounds = bounds_of(opens_run(spans.event, spans.entrant))
         cells, stood = spans[bounds[1:] - 1], spans.end - spans.begin
         absent = (clock.ends - clock.opens)[cells.event] - np.add.reduceat(stood, bounds[:-1])
-        total = np.add.reduceat(rate * stood, bounds[:-1])
+        total = np.add.reduceat(loss * stood, bounds[:-1])
         total += absent * np.where(absent, skip[cells.event], 0)
-        return cls(spans, rate, cells, total / clock.scheduled[cells.event])
+        return cls(spans, loss, cells, total / clock.scheduled[cells.event])
 
 
 def counted_spans(state: State, timing: Timing) -> tuple[Spans, Clock]:

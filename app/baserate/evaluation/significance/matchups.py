@@ -1,7 +1,7 @@
-"""Rows beside a reference, on the events that both answered and for as long as both did.
+"""Pairs rows with a reference, on the events that both answered and for as long as both did.
 
 Under time averaging, time without a forecast is left out. Otherwise an entrant could wait until an
-outcome is plain, and then claim the stand-in's luck on just the events where it had some.
+outcome is obvious, and forecast only the events on which the stand-in had been lucky so far.
 """
 
 from dataclasses import dataclass, replace
@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from baserate.evaluation.scores.cells import Cells
 from baserate.evaluation.scores.table import ScoreTable
 from baserate.evaluation.selection.timing import Clock, Spans
-from baserate.evaluation.significance.surprises import Rises, Surprises
-from baserate.scoring.arrays import Bools, Floats, Ints, opens_run, ranges, stable_order
+from baserate.evaluation.significance.surprises import ScoreChanges, Surprises
+from baserate.scoring.arrays import Floats, Ints, opens_run, ranges, stable_order
 
 # Entrants, events, their scores, the reference's, and the swings.
 _Columns = tuple[Ints, Ints, Floats, Floats, Floats]
@@ -21,33 +21,30 @@ _Columns = tuple[Ints, Ints, Floats, Floats, Floats]
 
 @dataclass(frozen=True)
 class Matchups:
-    """Some rows' `cells`, and for each the reference's score and the `swing`.
+    """Some rows' `cells`, each with the reference's score (`theirs`) and a `swing`.
 
-    That is the most that their difference would change under another outcome, with its sign.
+    The swing is the largest change, with its sign, that another outcome makes to their difference.
     """
 
     cells: Cells
     theirs: Floats
     swing: Floats
 
-    def where(self, keep: Bools) -> "Matchups":
-        return Matchups(self.cells.where(keep), self.theirs[keep], self.swing[keep])
-
 
 class Reference:
-    """One row of a table, ready to meet others. A name that has no row meets nobody."""
+    """The row that others are compared with. If the name has no row, all matchups are empty."""
 
     def __init__(self, table: ScoreTable, surprises: Surprises, name: str) -> None:
-        spans, rate = table.parts[0].spans[:0], np.zeros(0)
+        spans, loss = table.parts[0].spans[:0], np.zeros(0)
         if name in table.names:
-            spans, rate = table.spans_of(row := table.names.index(name), row + 1)
-        self._table, self._parts = table, surprises.of(spans, rate)
+            spans, loss = table.spans_of(row := table.names.index(name), row + 1)
+        self._table, self._parts = table, surprises.of(spans, loss)
 
-    def meets(self, first: int, end: int, parts: list[Rises]) -> Matchups:
-        """Meet the rows `first:end`, given the rises of their spans."""
+    def matchups(self, first: int, end: int, parts: list[ScoreChanges]) -> Matchups:
+        """Pair the rows `first:end` with the reference, given `Surprises.of` their spans."""
         table = self._table
-        meet = _on_events if parts[0].spans.begin is None else _over_time
-        found = [meet(*pair, table.season.clock) for pair in zip(parts, self._parts, strict=True)]
+        join = _on_events if parts[0].spans.begin is None else _over_time
+        found = [join(*pair, table.season.clock) for pair in zip(parts, self._parts, strict=True)]
         entrant, event, own, theirs, swing = found[0]
         if len(found) > 1:
             columns = [np.concatenate(column) for column in zip(*found, strict=True)]
@@ -58,24 +55,22 @@ class Reference:
         return Matchups(replace(table.cells, bounds=bounds, event=event, score=own), theirs, swing)
 
 
-def _on_events(own: Rises, theirs: Rises, clock: Clock) -> _Columns:
-    their_rate = np.full(len(clock.opens), np.nan)
-    their_rises = np.zeros((len(theirs.by_outcome), len(their_rate)))
-    their_rate[theirs.spans.event], their_rises[:, theirs.spans.event] = (
-        theirs.rate,
-        theirs.by_outcome,
-    )
-    entrant, event, rate, rises = own.spans.entrant, own.spans.event, own.rate, own.by_outcome
-    met = their_rate.take(event)
-    if np.isnan(met.sum()):
-        both = np.flatnonzero(~np.isnan(met))
+def _on_events(own: ScoreChanges, theirs: ScoreChanges, clock: Clock) -> _Columns:
+    their_loss = np.full(len(clock.opens), np.nan)
+    their_changes = np.zeros((len(theirs.by_outcome), len(their_loss)))
+    their_loss[theirs.spans.event] = theirs.loss
+    their_changes[:, theirs.spans.event] = theirs.by_outcome
+    entrant, event, loss, changes = own.spans.entrant, own.spans.event, own.loss, own.by_outcome
+    other = their_loss.take(event)
+    if np.isnan(other.sum()):
+        both = np.flatnonzero(~np.isnan(other))
         entrant, event = entrant[both], event[both]
-        rate, met, rises = rate[both], met[both], rises[:, both]
-    swing = their_rises.take(event, axis=1)
-    return entrant, event, rate, met, _largest(np.subtract(rises, swing, out=swing))
+        loss, other, changes = loss[both], other[both], changes[:, both]
+    swing = their_changes.take(event, axis=1)
+    return entrant, event, loss, other, _largest(np.subtract(changes, swing, out=swing))
 
 
-def _over_time(own: Rises, theirs: Rises, clock: Clock) -> _Columns:
+def _over_time(own: ScoreChanges, theirs: ScoreChanges, clock: Clock) -> _Columns:
     """Cut the spans into the stretches in which neither forecast changed, and add those up."""
     (begin, end), (their_begin, their_end) = _times(own.spans, clock), _times(theirs.spans, clock)
     first = their_end.searchsorted(begin, side="right")
@@ -90,7 +85,7 @@ def _over_time(own: Rises, theirs: Rises, clock: Clock) -> _Columns:
         return np.add.reduceat(values * share, starts, axis=-1)
 
     swing = _largest(summed(own.by_outcome[:, mine] - theirs.by_outcome[:, other]))
-    return entrant[starts], event[starts], summed(own.rate[mine]), summed(theirs.rate[other]), swing
+    return entrant[starts], event[starts], summed(own.loss[mine]), summed(theirs.loss[other]), swing
 
 
 def _times(spans: Spans, clock: Clock) -> NDArray[np.complex128]:

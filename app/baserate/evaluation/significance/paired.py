@@ -1,4 +1,4 @@
-"""The one test of whether a mean difference is real. Boards, comparisons and repairs all use it."""
+"""The paired test of mean score differences, for boards, comparisons and recalibration."""
 
 from dataclasses import dataclass
 
@@ -11,7 +11,8 @@ from baserate.scoring.arrays import Bools, Floats, Ints, ratio, run_sums
 MIN_OBSERVATIONS = 10
 # Scores closer than this, relative to their size, differ only by rounding, and tie.
 TIE = 1e-12
-# By the rule of three, what has not been seen in n observations may still have a chance of 3/n.
+# By the rule of three, what has not been seen in n observations may still have a chance of 3/n:
+# Hanley and Lippman-Hand (1983), doi:10.1001/jama.1983.03330370053031.
 UNSEEN = 3
 # The variance of the e-value's prior on the mean, in units of one observation's variance.
 PRIOR = 0.05
@@ -20,11 +21,11 @@ PROOF = 20
 
 
 @dataclass(frozen=True)
-class Tested:
+class PairedTest:
     """One entry for each run of differences. NaN marks what is undefined.
 
-    `se` is the standard error of what was seen. The 95% interval `low` to `high`, and everything
-    after it, also allows for a surprise. `sign` is that of a mean whose interval leaves out 0, and
+    `se` is the usual standard error. The 95% interval `low` to `high`, and the fields after it,
+    also allow for unseen outcomes. `sign` is the mean's sign if the interval excludes 0, and
     otherwise 0. `enough` says that there are enough observations for a verdict.
     """
 
@@ -50,7 +51,7 @@ def paired_test(
     cluster: Ints | None = None,
     lags: int = 0,
     rivals: int = 1,
-) -> Tested:
+) -> PairedTest:
     """Test whether the mean of each run `difference[bounds[i]:bounds[i + 1]]` differs from 0.
 
     `swing` is how much each difference would change under another outcome, and `size` is about how
@@ -58,7 +59,8 @@ def paired_test(
     `lags`, there is one run, and its clusters are numbered in order of time. `proven` allows for
     this many `rivals` that are tested side by side.
 
-    The test is that of Diebold and Mariano (1995), doi:10.1080/07350015.1995.10524599.
+    The test is that of Diebold and Mariano (1995), doi:10.1080/07350015.1995.10524599, with the
+    correction of Harvey, Leybourne and Newbold (1997), doi:10.1016/S0169-2070(96)00719-4.
     """
     observed = Observations.of(cluster, bounds)
     count = observed.counts
@@ -73,7 +75,7 @@ def paired_test(
         residual -= difference
         residual = observed.totals(weighted(residual))
         inflation, tapered = _inflation(residual, lags)
-        # With no lags, the correction of Harvey, Leybourne and Newbold (1997) is n/(n − 1).
+        # With no lags, the small-sample correction is n/(n − 1).
         correction = count**2 / ((count - lags) * (count - lags - 1.0))
         correction[count < 2 * lags + 2] = np.nan
         se = observed.norms(residual) / total * np.sqrt(inflation * correction)
@@ -93,18 +95,9 @@ def paired_test(
         decided = enough & (np.isinf(mean) | (np.abs(mean) > margin))
         proven = np.isinf(mean) | (log_e_value(t, count) >= np.log(PROOF * rivals))
         low, high = mean - margin, mean + margin
-    return Tested(
-        mean,
-        se,
-        low,
-        high,
-        2 * stdtr(freedom[inverse], -t),
-        count,
-        enough,
-        np.where(decided, np.sign(mean), 0).astype(np.int64),
-        decided & proven,
-        tapered,
-    )
+    p_value = 2 * stdtr(freedom[inverse], -t)
+    sign = np.where(decided, np.sign(mean), 0).astype(np.int64)
+    return PairedTest(mean, se, low, high, p_value, count, enough, sign, decided & proven, tapered)
 
 
 def log_e_value(t: Floats, count: Ints) -> Floats:
@@ -122,7 +115,7 @@ def log_e_value(t: Floats, count: Ints) -> Floats:
 
 
 def _inflation(totals: Floats, lags: int) -> tuple[float, bool]:
-    """Return how much their lags multiply the variance of a sum of centred totals.
+    """Return the factor by which autocorrelation multiplies the variance of a sum of residuals.
 
     Also say whether the lags had to be tapered, with Bartlett's weights, to keep it positive.
     """

@@ -1,7 +1,7 @@
-"""How scores would change under another outcome: the surprise that has not happened yet.
+"""How scores would change under a surprise: an outcome other than the one that happened.
 
-A record that has never met a rare outcome shows no trace of it in its spread. Verdicts and rank
-ranges allow for one all the same, and take its size from the forecasts themselves.
+The sample variance shows nothing of a rare outcome that has not occurred yet. Verdicts and rank
+ranges allow for one anyway, and work out its effect from the forecasts themselves.
 """
 
 from dataclasses import dataclass, replace
@@ -16,67 +16,66 @@ from baserate.scoring.other_outcomes import OTHER_SCORES
 
 
 @dataclass(frozen=True)
-class Rises:
-    """Spans on events that have equally many other outcomes, with each one's score, `rate`.
+class ScoreChanges:
+    """Spans on events with the same number of other outcomes, and each span's `loss`.
 
-    `by_outcome` has a row for each of those outcomes, with how much each score would rise under it.
-    `at` is where the spans lie among those that they were taken from.
+    `by_outcome` has a row for each other outcome, holding how much each loss would rise under it.
+    `at` indexes these spans among those that were passed to `Surprises.of`.
     """
 
     at: Ints | slice
     spans: Spans
-    rate: Floats
+    loss: Floats
     by_outcome: Floats
 
 
 class Surprises:
-    """Works out the `Rises` of a table's spans."""
+    """Works out the `ScoreChanges` of a table's spans."""
 
     def __init__(self, table: ScoreTable) -> None:
-        state, events = table.state, table.cells.events
-        counts = [other_outcomes.count(shape) for shape in state.shapes]
-        self._table, self._count = table, np.take(counts, state.columns["shape"])
+        events = table.cells.events
+        self._table, self._count = table, table.state.by_shape(other_outcomes.count)
         self._counts = np.unique(self._count[events]).tolist() or [1]
         self._extremes = () if table.rule.name in OTHER_SCORES else _extremes(table)
-        # Where the field sets a skip's score, it moves no more than a perfect forecast's would.
+        # A skip whose score comes from the entrants' scores, not the stand-in, gets a change of 0.
         events = events[table.skips_as_stand_in[events]]
         stand_in = Spans(np.zeros_like(events), events, table.benchmarks.stand_in[events])
         self.of_skips = np.zeros(len(self._count))
-        self.of_skips[events] = self._under_one(self.of(stand_in, table.skip_rate[events]))
+        self.of_skips[events] = self._under_one(self.of(stand_in, table.skip_loss[events]))
 
-    def of(self, spans: Spans, rate: Floats) -> list[Rises]:
+    def of(self, spans: Spans, loss: Floats) -> list[ScoreChanges]:
         """Return one part for each number of other outcomes that the table's events have."""
         parts = []
         for count in self._counts:
             alike = len(self._counts) == 1
             at = slice(None) if alike else np.flatnonzero(self._count[spans.event] == count)
             some = spans[at]
-            parts.append(Rises(at, some, rate[at], self._by_outcome(some, rate[at], count)))
+            parts.append(ScoreChanges(at, some, loss[at], self._by_outcome(some, loss[at], count)))
         return parts
 
-    def of_cells(self, spans: Spans, parts: list[Rises]) -> Floats:
-        """Return how the cells of these spans would change if all met the same other outcomes."""
-        return Scored.of(
-            spans, self._under_one(parts), self._table.season.clock, self.of_skips
-        ).score
+    def of_cells(self, spans: Spans, parts: list[ScoreChanges]) -> Floats:
+        """Return how the cells of these spans would change if all had the same other outcomes."""
+        clock = self._table.season.clock
+        return Scored.of(spans, self._under_one(parts), clock, self.of_skips).score
 
-    def _under_one(self, parts: list[Rises]) -> Floats:
-        """Choose one other outcome for each event. Clusters take theirs in rotation."""
+    def _under_one(self, parts: list[ScoreChanges]) -> Floats:
+        """Choose one other outcome for each event. The cluster's number decides which."""
 
-        def chosen(part: Rises) -> Floats:
-            rises, event = part.by_outcome, part.spans.event
-            if len(rises) > 1:
-                rises = rises[(self._table.cluster % len(rises)).take(event), np.arange(len(event))]
-            return rises.ravel()
+        def chosen(part: ScoreChanges) -> Floats:
+            changes, event = part.by_outcome, part.spans.event
+            if len(changes) > 1:
+                outcome = (self._table.cluster % len(changes)).take(event)
+                changes = changes[outcome, np.arange(len(event))]
+            return changes.ravel()
 
         if len(parts) == 1:
             return chosen(parts[0])
-        joined = np.empty(sum(len(part.rate) for part in parts))
+        joined = np.empty(sum(len(part.loss) for part in parts))
         for part in parts:
             joined[part.at] = chosen(part)
         return joined
 
-    def _by_outcome(self, spans: Spans, rate: Floats, count: int) -> Floats:
+    def _by_outcome(self, spans: Spans, loss: Floats, count: int) -> Floats:
         table, pairs = self._table, self._table.pairs(spans)
         with np.errstate(invalid="ignore", over="ignore"):
             if kernel := OTHER_SCORES.get(table.rule.name):
@@ -86,7 +85,7 @@ class Surprises:
                 scores = np.array([table.rule.score(each, table.options) for each in others])
             if table.factor is not None:
                 scores *= table.factor[spans.event]
-            scores -= rate
+            scores -= loss
             # An infinite score has no uncertainty, and must not enter that of other rows.
             finite = np.isfinite(scores.sum())
         return scores if finite else np.nan_to_num(scores, posinf=0, neginf=0)
@@ -95,8 +94,8 @@ class Surprises:
 def _extremes(table: ScoreTable) -> tuple[Floats, ...]:
     """Return the highest and the lowest outcome in each event's class, for squared error.
 
-    Outcomes that have never varied tell no size. A spike is then put so far off that a chance of 1%
-    would account for any of the forecasts.
+    If all outcomes are equal, they give no scale. The extremes are then 100 times the largest error
+    away, so that a 1% chance of one would justify any of the forecasts.
     """
     state, score = table.state, table.cells.score
     if len(np.unique(state.outcome[table.cells.events])) < 2:

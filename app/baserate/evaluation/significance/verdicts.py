@@ -1,4 +1,4 @@
-"""Each row of a board against the reference."""
+"""Tests each row of a board against the reference."""
 
 from dataclasses import replace
 from itertools import pairwise
@@ -18,61 +18,58 @@ from baserate.scoring.arrays import Bools, Ints, ratio
 def verdicts(table: ScoreTable, name: str) -> tuple[BoardColumns, Cells]:
     """Return the rows' fields from `skill` to `proven`, against the reference of this name.
 
-    Also return how the cells would change if every row met the same surprise, for the rank ranges.
+    Also return how the cells would change under one other outcome per event, for the rank ranges.
     """
     cells, surprises = table.cells, Surprises(table)
     reference, changes = Reference(table, surprises, name), np.empty(len(cells.event))
 
     def judge(rows: tuple[int, int]) -> BoardColumns:
-        spans, rate = table.spans_of(*rows)
-        rises = surprises.of(spans, rate)
-        changes[slice(*cells.bounds[list(rows)])] = surprises.of_cells(spans, rises)
-        return _tested(table, reference.meets(*rows, rises))
+        spans, loss = table.spans_of(*rows)
+        by_outcome = surprises.of(spans, loss)
+        changes[slice(*cells.bounds[list(rows)])] = surprises.of_cells(spans, by_outcome)
+        return _verdict_columns(table, reference.matchups(*rows, by_outcome))
 
     parts = parallel.each(judge, pairwise(table.cuts), size=len(cells.event))
     columns = {field: np.concatenate([part[field] for part in parts]) for field in parts[0]}
     if columns["proven"].any():
-        rows, other, ahead = (
-            np.arange(cells.rows),
-            table.names.index(name),
-            columns["difference"] < 0,
-        )
-        columns["proven"] &= upheld(
-            table, np.where(ahead, rows, other), np.where(ahead, other, rows)
-        )
+        rows, other = np.arange(cells.rows), table.names.index(name)
+        ahead = columns["difference"] < 0
+        winner, loser = np.where(ahead, rows, other), np.where(ahead, other, rows)
+        columns["proven"] &= provable(table, winner, loser)
     skips = surprises.of_skips * table.season.clock.elapsed
     return columns, replace(cells, score=changes, stand_in=skips)
 
 
-def upheld(table: ScoreTable, winner: Ints, loser: Ints) -> Bools:
-    """Say of pairs of rows whether a lead on what they share may count as proven.
+def provable(table: ScoreTable, winner: Ints, loser: Ints) -> Bools:
+    """Say for each pair of rows whether the winner's lead is eligible to count as proven.
 
-    Two leads are real and yet take no skill. Small classes teach `base-rate` little, so whoever
-    repeats the overall frequency leads it. And whoever forecasts only at the last moment leads a
-    forecast that has stood since the opening.
+    Two kinds of lead take no skill. With small classes, repeating the overall frequency beats
+    `base-rate`, so the winner must beat that too. A last-moment forecast beats one that has stood
+    since the opening, so the winner must have had a forecast for at least half of the time.
     """
     cells, clock, spans = table.cells, table.season.clock, table.parts[0].spans
-    stands = np.ones(len(winner), dtype=bool)
-    if table.overall_rate is not None:
-        overall = cells.means((table.overall_rate * clock.elapsed).take(cells.event))
-        stands &= (loser != table.names.index(BASE_RATE)) | (cells.mean < overall)[winner]
+    allowed = np.ones(len(winner), dtype=bool)
+    if table.overall_loss is not None:
+        overall = cells.means((table.overall_loss * clock.elapsed).take(cells.event))
+        allowed &= (loser != table.names.index(BASE_RATE)) | (cells.mean < overall)[winner]
     if spans.begin is not None and spans.end is not None:
         shares = (spans.end - spans.begin) / (clock.ends - clock.opens)[spans.event]
         stood = cells.answered.astype(np.float64)
         stood[: len(table.keys)] = np.bincount(spans.entrant, shares)[table.keys]
-        stands &= (2 * stood >= cells.answered)[winner]
-    return stands
+        allowed &= (2 * stood >= cells.answered)[winner]
+    return allowed
 
 
-def _tested(table: ScoreTable, met: Matchups) -> BoardColumns:
-    their_mean = met.cells.means(met.theirs)
+def _verdict_columns(table: ScoreTable, shared: Matchups) -> BoardColumns:
+    their_mean = shared.cells.means(shared.theirs)
     if np.isinf(their_mean).any():
-        met = met.where(np.isfinite(met.theirs))
-        their_mean = met.cells.means(met.theirs)
-    cells = met.cells
+        keep = np.isfinite(shared.theirs)
+        shared = Matchups(shared.cells.where(keep), shared.theirs[keep], shared.swing[keep])
+        their_mean = shared.cells.means(shared.theirs)
+    cells = shared.cells
     lead = paired_test(
-        cells.score - met.theirs,
-        met.swing,
+        cells.score - shared.theirs,
+        shared.swing,
         cells.bounds,
         size=their_mean,
         weight=cells.cell_weight,

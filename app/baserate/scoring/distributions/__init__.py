@@ -1,11 +1,12 @@
 """The distribution families, and their closed forms.
 
-The CRPS is E|X − y| − E|X − X'|/2, and the lopsided families have it in two arrangements:
+For those of the CRPS, see Jordan, Krüger and Lerch (2019), doi:10.18637/jss.v090.i12.
+The CRPS is E|X − y| − E|X − X'|/2, and the asymmetric families compute it in one of two ways:
 
     centred:  (y − μ)(2F(y) − 1) + 2 E[μ − X; X ≤ y] − E|X − X'|/2
     skewed:   y (2F(y) − 1) − 2 E[X; X ≤ y] + E min(X, X')
 
-The first keeps its digits where the mean is far larger than the spread. The second keeps them where
+The first stays accurate where the mean is far larger than the spread. The second does so where
 nearly all the mass is at 0, so that the score is far smaller than the mean.
 
 >>> FAMILIES["uniform"].crps([9, 2], 2, 5).round(12).tolist()

@@ -153,10 +153,6 @@ def _spread_integral(exp: Formula, mean: Floats, size: Floats) -> Floats:
     return total * (4 / np.pi)
 
 
-def _negative_binomial_variance(mean: Floats, size: Floats) -> Floats:
-    return mean + np.square(mean / np.sqrt(size))
-
-
 def _negative_binomial_quantile(level: Floats, mean: Floats, size: Floats) -> Floats:
     return _quantile(_negative_binomial_cdf, _negative_binomial_log, level, mean / size, mean, size)
 
@@ -170,5 +166,5 @@ NEGATIVE_BINOMIAL = family(
     cdf=_negative_binomial_cdf,
     quantile=_negative_binomial_quantile,
     mean=lambda mean, size: mean,
-    variance=_negative_binomial_variance,
+    variance=lambda mean, size: mean + np.square(mean / np.sqrt(size)),
 )

@@ -1,6 +1,6 @@
 """Quantiles without a closed form, found from a guess on whole arrays.
 
-A CDF can cost as much as a hundred other operations, so a good guess is settled by one trial.
+A CDF can cost as much as a hundred other operations, so a good guess is accepted after one call.
 """
 
 import numpy as np
@@ -9,7 +9,7 @@ from baserate.scoring.arrays import Floats
 from baserate.scoring.distributions.family import Formula
 
 _PRECISION = 4e-13
-# What is left after a step of Newton's method this short is about its square.
+# After a Newton step this short, the remaining relative error is about its square.
 _SHORT = 1e-7
 _NEWTON_TRIALS = 6
 

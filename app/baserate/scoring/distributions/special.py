@@ -1,4 +1,4 @@
-"""Gamma and beta functions that keep their digits at any size of argument.
+"""Gamma and beta functions that stay accurate for arguments of any size.
 
 Densities are written as Stirling's error plus a deviance, since a difference of log-gammas loses
 as many digits as its arguments have. A `gap` is the distance from the centre, which the caller can

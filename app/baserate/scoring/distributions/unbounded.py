@@ -19,9 +19,8 @@ from baserate.scoring.distributions.special import (
 
 def _normal_crps(y: Floats, mean: Floats, sd: Floats) -> Floats:
     z = (y - mean) / sd / np.sqrt(2)
-    scores: Floats = (y - mean) * special.erf(z) + sd * (
-        (np.sqrt(2) * np.exp(-z * z) - 1) / ROOT_PI
-    )
+    spread = sd * ((np.sqrt(2) * np.exp(-z * z) - 1) / ROOT_PI)
+    scores: Floats = (y - mean) * special.erf(z) + spread
     return scores
 
 

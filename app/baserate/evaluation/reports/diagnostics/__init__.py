@@ -1,1 +1,1 @@
-"""Whether an entrant lacks information, or only mislabels it."""
+"""Diagnoses whether an entrant lacks information, or has it but is miscalibrated."""

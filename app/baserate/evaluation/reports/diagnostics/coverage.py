@@ -31,11 +31,11 @@ def intervals(table: QuantileTable, record: Record) -> list[IntervalCoverage]:
 
 
 def pit(record: Record, bins: int) -> tuple[list[PitBin], float]:
-    """Return the histogram of the probability integral transform, and the bias.
+    """Return the histogram of the probability integral transform (PIT), and the bias.
 
-    Where a forecast places its outcome only within a range of levels, the event is spread evenly
-    over that range, so true forecasts give a flat histogram with no random jitter. The bias is
-    1 − 2 × the mean level: 1 if the forecasts are always too high, −1 if always too low.
+    An outcome that lies within a range of levels is spread evenly over that range. This is the
+    non-randomised PIT of Czado, Gneiting and Held (2009), doi:10.1111/j.1541-0420.2009.01191.x. The
+    bias is 1 − 2 × the mean level: 1 if forecasts are always too high, −1 if always too low.
     """
     low, high = record.pairs.map(_level_range, 2).T
     width = np.maximum(high - low, 1e-12)

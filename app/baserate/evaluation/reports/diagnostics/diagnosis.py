@@ -53,7 +53,7 @@ def diagnose(
 
 
 def with_repair(found: Diagnostics, *, gains: bool) -> Diagnostics:
-    """Make a binary record's advice agree with what a repair `gains` out of sample."""
+    """Make a binary record's advice agree with whether recalibration `gains` out of sample."""
     if gains and found.diagnosis in ("informed", "mislabelled"):
         return replace(found, diagnosis="mislabelled", advice=RECALIBRATE)
     if gains and found.diagnosis == "uninformed":

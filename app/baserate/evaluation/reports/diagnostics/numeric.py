@@ -16,7 +16,7 @@ from baserate.model.fields import defined
 from baserate.model.results.diagnostics import CorpTerms, Diagnostics
 from baserate.scoring.arrays import Floats
 
-# Quantiles times redraws: about a second's work. A fit costs as much as _OVERHEAD more quantiles.
+# This limits quantiles × redraws to about a second's work. Each fit counts as _OVERHEAD quantiles.
 BUDGET = 2_000_000
 _OVERHEAD = 1500
 # Past this many quantiles or levels, the redraws and the diagnosis use a part of them.
@@ -118,7 +118,7 @@ def _with_noise(table: QuantileTable, record: Record) -> CorpTerms:
         return ranks / (2 * len(y)) - 0.5
 
     def unrelated(u: Floats) -> Floats:
-        # Reordering keeps the outcomes, and so their spread, exactly. Equal numbers draw alike.
+        # Permuting the outcomes keeps their spread exactly. Equal values of u get the same outcome.
         ordered = np.sort(u)
         ranks = np.searchsorted(ordered, u) + np.searchsorted(ordered, u, side="right")
         return ascending[ranks // 2]
@@ -135,7 +135,7 @@ def _from_forecasts(table: QuantileTable, u: Floats) -> Floats:
     """Draw outcomes of which the forecasts are the true quantiles.
 
     Between and beyond its levels, a forecast is continued as a normal distribution would be. A
-    single quantile tells no spread, so the real error's size is kept and only its side is drawn.
+    single quantile has no spread, so the real error's size is kept and only its side is drawn.
     """
     q = table.q
     if len(table.levels) == 1:

@@ -13,7 +13,7 @@ from baserate.evaluation.reports.questions import Questions
 from baserate.evaluation.scores.record import Record
 from baserate.scoring.arrays import Bools, Floats, Ints, opens_run
 
-# Questions times redraws: about a second's work.
+# This limits questions × redraws to about a second's work.
 BUDGET = 10_000_000
 # Redraws are fitted together, about this many outcomes at a time.
 BATCH = 16_000
@@ -53,7 +53,7 @@ class Category:
 
     def _recalibrated(self, hits: Floats) -> tuple[Floats, Floats]:
         """Return each row's mean score after an isotonic fit, and the fit."""
-        # Lifting each row above the one before keeps them apart in a single fit.
+        # Adding 2 more to each successive row stops a single fit from pooling across rows.
         lift = 2.0 * np.arange(len(hits))[:, None]
         total = self.tally.total
         fit = isotonic_regression((hits / total + lift).ravel(), weights=np.tile(total, len(hits)))
@@ -63,7 +63,7 @@ class Category:
         return scores / self.weight, frequency.repeat(np.diff(fit.blocks)).reshape(hits.shape)
 
     def _entropy(self, frequency: Floats) -> Floats:
-        """Return the mean score of saying a frequency where it is true."""
+        """Return the expected loss of a calibrated forecast of each frequency."""
         if_yes, if_no = self._losses(frequency)
         return frequency * if_yes + (1 - frequency) * if_no
 

@@ -1,4 +1,4 @@
-"""Does a forecaster lack information, or only mislabel it?"""
+"""The diagnostics report, which picks the decomposition that suits the kind of event."""
 
 from dataclasses import replace
 
