@@ -1,6 +1,7 @@
 """Whatever is thrown at the importer, it reads it or refuses it."""
 
 from contextlib import suppress
+from typing import get_args
 
 import numpy as np
 import polars as pl
@@ -8,11 +9,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from baserate.errors import BaserateError
+from baserate.errors import BaserateError, Code, Invalid
 from baserate.intake.offline import snapshot_of
 from baserate.model.events import Event
 from baserate.model.import_options import ImportOptions
-from tests.files.reading import parquet, read, workbook
+from tests.files.reading import outcomes, parquet, read, workbook
 
 KNOWN = [
     Event("q", "numeric", levels=(0.5,), tags={"x": "1"}),
@@ -127,8 +128,22 @@ def test_a_damaged_file_is_read_soundly_or_refused(file, with_events):
 @settings(max_examples=100)
 @given(st.sampled_from([b"", b"PAR1", b"PK\x03\x04", b'{"', b"\xff\xfe", b"event,"]), st.binary())
 def test_noise_is_refused(start, noise):
-    with suppress(BaserateError):
+    """Noise may be read only if it spells a table, as in the next test. No seeded draw does.
+
+    That takes a row under the columns `event` and `outcome`, or under `event`, `entrant` and a
+    column of forecasts.
+    """
+    with pytest.raises(Invalid) as caught:
         read(start + noise + start)
+    refusal = caught.value
+    assert refusal.code in get_args(Code)
+    assert refusal.detail.strip().encode()
+    for problem in refusal.problems:
+        assert problem.code in get_args(Code) and problem.message.strip()
+
+
+def test_noise_around_a_table_is_read_if_it_falls_in_unused_columns():
+    assert outcomes(read(b"event,outcome,\xe9\xff\nq,1,\x9c\x01")) == {"q": True}
 
 
 def test_a_quotation_mark_left_open_in_the_header_is_named():
