@@ -187,3 +187,19 @@ def test_each_refusal_is_its_own_exception(demo_server, admin, live):
         with pytest.raises(kind) as caught:
             call()
         assert caught.value.code == code
+
+
+def test_typed_ids_and_tags_are_the_same_in_every_call(live):
+    days = pd.to_datetime(["2031-01-01", "2031-01-02"])
+    live.add_events(pd.DataFrame({"id": days, "kind": "binary"}))
+    live.add_events(
+        pl.DataFrame({"id": [1, 2], "kind": "binary", "tags": [{"a": 1.0}, {"a": None}]})
+    )
+    live.add_events({"id": 3, "kind": "numeric", "levels": np.float32([0.1, 0.9])})
+    live.submit(pd.DataFrame({"event": days, "probability": 0.5}), as_entrant="ann")
+    live.submit(event=3, entrant="ann", quantiles={0.1: 1, 0.9: 2})
+    assert {each["event"] for each in live.forecasts()} == {"2031-01-01", "2031-01-02", "3"}
+    assert [each["id"] for each in live.events(tag={"a": 1.0})] == ["1"]
+    with pytest.raises(baserate.BaserateError) as caught:
+        live.resolve(pd.DataFrame({"event": [9], "outcome": [True]}))
+    assert (caught.value.row, caught.value.column) == (0, "event")

@@ -325,7 +325,7 @@ def test_a_link_that_was_sent_round_still_opens(reader):
     assert response.url.raw_path == b"/tournaments/demo?rule=log"
 
 
-def test_a_refused_ruling_keeps_what_was_typed(admin, tournament):
+def test_a_refused_resolution_keeps_what_was_typed(admin, tournament):
     post(
         tournament,
         "/events",

@@ -27,7 +27,7 @@ PAGES = {
     "events": ("events", {"find": "rain-1"}, "tbody th a", "Rain on day 11"),
     "event": ("event", {"event": f"{HOSTILE}/rain-0"}, ".chart .legend li", HOSTILE),
     "numeric event": ("event", {"event": "heat-0"}, ".record li + li strong", "21.5"),
-    "desk": ("desk", {}, ".docket > li:has(> .ruling) h3", f"Will it rain on {HOSTILE}?"),
+    "desk": ("desk", {}, ".docket > li:has(> .resolution) h3", f"Will it rain on {HOSTILE}?"),
     "upload": ("upload", {}, "#upload .options label:has([name=entrant])", ""),
 }
 

@@ -18,7 +18,7 @@ TOURNAMENTS = "/v1/tournaments"
 def import_source(
     transport: Transport, id: str, source: Source, options: ImportOptions
 ) -> ImportReceipt:
-    data = read_source(source)
+    data = read_source(source, options)
     if not isinstance(data, bytes):
         from baserate.files.columns import wanted_names
         from baserate.files.formats.origins import as_parquet

@@ -3,14 +3,19 @@
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import date
+from numbers import Number
 from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from baserate.errors import Invalid, Location, Problem, TableLocation
 from baserate.files.formats.encodings import as_utf8
+from baserate.library.keywords import spelt
 from baserate.library.sources import Source
 from baserate.model.batch import Part, Upload
 from baserate.model.events import Event
-from baserate.model.import_options import ImportOptions
+from baserate.model.import_options import ImportOptions, split_names
 from baserate.model.json_text import parse_json
 from baserate.model.times import UNTIMED, optional_datetime
 from baserate.scoring.forecasts import Form
@@ -25,6 +30,7 @@ ItemSource = Item | Sequence[Item] | Source
 TOKEN_HOLDER = "(the token's entrant)"
 PARTS: dict[str, Part] = {"entrant": "entrant", "event": "event"}
 
+_IDS = ("id", "event", "entrant", "reference_class", "cluster")
 _COMMENT = re.compile(rb"^[ \t]*(#|//|```)[^\r\n]*", re.MULTILINE)
 _NEXT_LINE = re.compile(rb"\},?(\s*[\r\n]\s*\{)")
 
@@ -53,7 +59,7 @@ def with_defaults(items: Any, **defaults: object) -> Items:
     given = {name: value for name, value in defaults.items() if value is not None}
 
     def filled(item: object) -> object:
-        return {**given, **item} if isinstance(item, Mapping) else item
+        return _with_texts({**given, **item}) if isinstance(item, Mapping) else item
 
     return Items(list(map(filled, items)) if isinstance(items, list | tuple) else filled(items))
 
@@ -79,9 +85,8 @@ def events_in(frame: object) -> Items:
     """Read a frame that has a row for each event, and a column for each field."""
     from baserate.files.formats.frames import frame_records
 
-    return Items(
-        frame_records(frame), lambda row, name: TableLocation("row", row, (name,) * bool(name))
-    )
+    events = list(map(_with_texts, frame_records(frame)))
+    return Items(events, lambda row, name: TableLocation("row", row, (name,) * bool(name)))
 
 
 def forecasts_in(table: "bytes | Table", options: ImportOptions, known: dict[str, Event]) -> Items:
@@ -133,7 +138,14 @@ def resolutions_in(
         }
         for each in asked
     ]
-    return Items(items, lambda row, name: asked[row].location, upload.notes, upload.problems.listed)
+
+    def locate(row: int, name: str) -> Location:
+        outcome = asked[row].location
+        if name == "event" and isinstance(outcome, TableLocation):
+            return outcome._replace(columns=tuple(split_names(options.event or "event")))
+        return outcome
+
+    return Items(items, locate, upload.notes, upload.problems.listed)
 
 
 def _read(table: "bytes | Table", options: ImportOptions, known: dict[str, Event]) -> Upload:
@@ -142,3 +154,15 @@ def _read(table: "bytes | Table", options: ImportOptions, known: dict[str, Event
     if not known:
         raise Invalid("the tournament has no events yet; an import creates them from a table")
     return read_upload(table, options, known)
+
+
+def _with_texts(item: Item) -> Item:
+    """Write ids and tags that are numbers or dates as they are written in a frame."""
+
+    def text(value: object) -> object:
+        return spelt(value) if isinstance(value, Number | date | np.generic) else value
+
+    texts = {name: text(item[name]) for name in _IDS if name in item}
+    if isinstance(tags := item.get("tags"), Mapping):
+        texts["tags"] = {key: text(value) for key, value in tags.items()}
+    return {**item, **texts}

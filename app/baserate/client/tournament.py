@@ -225,16 +225,16 @@ class TournamentClient(BoardCalls):
         on_error = keywords.get("on_error", "refuse")
         others = {name: value for name, value in keywords.items() if name != "on_error"}
         if source is None:
-            return self._post_items(path, Items(others), on_error)
+            return self._post_items(path, with_defaults(others), on_error)
         default = others.pop(shared, None)
         if shared == "entrant":
             default = others.pop("as_entrant", default)
         if is_items(source):
             models_of(others)
         else:
-            table = read_source(source)
+            (options,) = models_of(keywords, ImportOptions)
+            table = read_source(source, options)
             if others or (source := json_items(table, model.model_fields)) is None:
-                (options,) = models_of(keywords, ImportOptions)
                 return self._post_items(path, read_table(table, options, self._known()), on_error)
         return self._post_items(path, with_defaults(source, **{shared: default}), on_error)
 

@@ -5,7 +5,6 @@ import uuid
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
 from functools import cache
-from operator import methodcaller
 from typing import IO, Any, TypeVar
 from urllib.parse import quote, urlsplit
 
@@ -200,7 +199,7 @@ def _encoded(body: object) -> tuple[bytes, dict[str, str]]:
         return b"", {}
     try:
         # NumPy's numbers and arrays, and pandas' columns, become lists and numbers.
-        data = body if isinstance(body, bytes) else to_json(body, fallback=methodcaller("tolist"))
+        data = body if isinstance(body, bytes) else to_json(body, fallback=_as_plain)
     except (PydanticSerializationError, AttributeError) as error:
         raise Invalid(f"this cannot be sent as JSON: {error}") from None
     media_type = "application/octet-stream" if data is body else "application/json"
@@ -210,3 +209,10 @@ def _encoded(body: object) -> tuple[bytes, dict[str, str]]:
 @cache
 def _adapter(result: Any) -> TypeAdapter[Any]:
     return TypeAdapter(result)
+
+
+def _as_plain(array: Any) -> Any:
+    """Convert NumPy's values. A float32 goes by its shortest digits, so its 0.1 stays 0.1."""
+    if getattr(array, "dtype", None) == "float32":
+        array = array.astype(str).astype(float)
+    return array.tolist()

@@ -86,10 +86,11 @@ def start_reading(
     layout = find_layout(options, header, numeric=kinds == {"numeric"})
     if not table.height:
         raise unreadable("the file has a header but no rows")
-    rows = chosen_rows(table, header, options.where) if options.where else None
+    rows, notes = chosen_rows(table, header, options.where) if options.where else (None, [])
     table = table if rows is None else table.take(rows)
 
     reader = Reader(table, _without_topics(table, layout, options, known), options)
+    reader.notes += notes
     if reader.layout is not layout:
         reader.note('Column "category" is the same throughout each event, so it was not read.')
     return reader, rows

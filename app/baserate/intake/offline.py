@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from baserate.intake.events import unclosed_notes
 from baserate.intake.import_plan import Stored, plan_import
 from baserate.model.batch import Upload
 from baserate.model.history import History
@@ -31,4 +32,6 @@ def snapshot_of(
     snapshot = Snapshot(tournament).updated(
         tournament, plan.entrants, settled, plan.resolutions, history
     )
+    unsaid = unclosed_notes(plan.new_events)  # There are no tokens here.
+    plan.receipt["notes"] = [note for note in plan.receipt["notes"] if note not in unsaid]
     return snapshot, plan.receipt

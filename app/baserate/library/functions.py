@@ -26,6 +26,7 @@ from baserate.library.keywords import (
     as_keyword,
     models_of,
     python_wording,
+    spelt,
 )
 from baserate.library.process import undisturbed
 from baserate.library.results import (
@@ -53,7 +54,7 @@ from baserate.model.parameters import (
 from baserate.model.replies import ImportReceipt
 from baserate.model.stateless import RepairRequest
 from baserate.scoring.arrays import Floats
-from baserate.wording import listed
+from baserate.wording import counted, listed
 
 
 @overload
@@ -80,10 +81,10 @@ def score(
     0.15625
     """
     options, parameters, rows = models_of(keywords, ImportOptions, BoardParameters, RowRange)
-    source = read_source(data)
+    source, by = read_source(data, options), _one_column(by)
     if by is not None:
         options = _tagged(options, _header(source, options, by), by)
-    season, receipt = _season(data, source, options, parameters)
+    season, receipt = _season(data, source, options, parameters, by)
     if by is None:
         whole = Leaderboard(**vars(board(season, parameters)))
         return whole.page(rows.offset, rows.limit)._with(receipt=receipt)
@@ -107,8 +108,8 @@ def diagnose(
     options, scope, own = models_of(
         {**keywords, "bins": bins}, ImportOptions, Scope, DiagnosticsOptions
     )
-    source = read_source(data)
-    season, receipt = _season(data, source, _completed(options, source, by), scope)
+    source, by = read_source(data, options), _one_column(by)
+    season, receipt = _season(data, source, _completed(options, source, by), scope, by)
 
     def reports() -> Iterator[tuple[object, DiagnosticsReport]]:
         for group in tag_values(season, scope, by) if by else [""]:
@@ -133,8 +134,8 @@ def compare(
     options, scope, own = models_of(
         {**keywords, "lags": lags}, ImportOptions, Scope, ComparisonOptions
     )
-    season, receipt = _season(data, read_source(data), options, scope)
-    names = {"a": str(a), "b": str(b)}
+    season, receipt = _season(data, read_source(data, options), options, scope)
+    names = {"a": spelt(a), "b": spelt(b)}
     found = comparison(table_with(season, scope, names), *names.values(), lags=own.lags)
     return ComparisonReport(**vars(found))._with(receipt=receipt, names=names)
 
@@ -158,26 +159,37 @@ def recalibrate(
     given = {**keywords, "method": method, "folds": folds}
     options, scope, own = models_of(given, ImportOptions, Scope, RecalibrationOptions)
     new = None if probabilities is None else _as_probabilities(probabilities)
-    source = read_source(data)
+    source = read_source(data, options)
     season, receipt = _season(data, source, _completed(options, source), scope)
     entrants = [each.id for each in season.state.snapshot.entrants.values()]
     if whose is None and len(entrants) != 1:
         raise Invalid.at(
             "whose", f"name one of the entrants: {listed(entrants) or 'there are none'}"
         )
-    name = entrants[0] if whose is None else str(whose)
+    name = entrants[0] if whose is None else spelt(whose)
     record = table_with(season, scope, {"whose": name}).record(name)
     found = recalibration(record, method=own.method, folds=own.folds, probabilities=new)
     return RecalibrationReport(**vars(found))._with(receipt=receipt)
 
 
 def _season(
-    data: Source, source: bytes | Table, options: ImportOptions, scope: Scope
+    data: Source, source: bytes | Table, options: ImportOptions, scope: Scope, by: str | None = None
 ) -> tuple[Season, ImportReceipt]:
+    for key in dict.fromkeys(each.partition(":")[0] for each in scope.tag):
+        if key in (header := _header(source, options, key)):
+            options = _tagged(options, header, key)
     upload = read_upload(source, options, {})
     snapshot, receipt = snapshot_of(upload, source_name(data), options, scope.timing or "last")
     receipt["skipped"] = [problem.worded(as_keyword) for problem in receipt["skipped"]]
+    if by and (blank := sum(by not in event.tags for event in snapshot.events.values())):
+        receipt["notes"].append(f"Left out {counted(blank, 'event')} with no value for {by}.")
     return Season.of(snapshot, scope), receipt
+
+
+def _one_column(by: object) -> str | None:
+    if isinstance(by, list | tuple) and len(by) != 1:
+        raise Invalid.at("by", "takes one column; join several into one first")
+    return None if by is None else spelt(by[0] if isinstance(by, list | tuple) else by)
 
 
 def _header(source: bytes | Table, options: ImportOptions, by: str | None) -> Header:

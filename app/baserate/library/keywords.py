@@ -118,6 +118,16 @@ class ReportKeywords(ReadKeywords, ScopeKeywords, total=False):
     pass
 
 
+def spelt(value: object) -> str:
+    """Write a value as it is written when it stands in a frame."""
+    if type(value) in (str, int):
+        return str(value)
+    # A call that sends only text starts sooner without polars.
+    from baserate.files.formats.texts import value_texts
+
+    return value_texts([value])[0]
+
+
 def as_keyword(name: str, value: str) -> str:
     return f"{name}=" + {"": "", "true": "True"}.get(value, f'"{value}"')
 
@@ -157,7 +167,7 @@ def _values(model: type[BaseModel], keywords: Mapping[str, Any]) -> Iterator[tup
         if get_origin(field.annotation) is tuple:
             value = _texts(value)
         elif model in (ImportOptions, HubOptions) and field.annotation is not bool:
-            value = join_names(_texts(value)) if _is_many(value) else str(value)
+            value = join_names(_texts(value)) if _is_many(value) else spelt(value)
         yield field.alias or name, value
 
 
@@ -166,6 +176,9 @@ def _is_many(value: object) -> bool:
 
 
 def _texts(value: Any) -> list[str]:
-    if isinstance(value, Mapping):
-        return [f"{key}:{text}" for key, each in value.items() for text in _texts(each)]
-    return list(map(str, value)) if _is_many(value) else [str(value)]
+    if not isinstance(value, Mapping):
+        return list(map(spelt, value)) if _is_many(value) else [spelt(value)]
+    texts = {spelt(key): _texts(each) for key, each in value.items()}
+    if empty := [key for key, each in texts.items() if not each]:
+        raise Invalid.at(empty[0], "needs at least one value")
+    return [f"{key}:{text}" for key, each in texts.items() for text in each]

@@ -8,6 +8,7 @@ from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 
 from baserate.display.text import board_lines, table_lines
+from baserate.library.keywords import spelt
 from baserate.model.output import ResultTable, as_json
 from baserate.model.replies import ImportReceipt
 from baserate.model.results.board import (
@@ -118,14 +119,17 @@ class Leaderboard(Result, Board):
 
     _kind = "board"
 
-    def __getitem__(self, entrant: str) -> Row:
-        return {row["entrant"]: row for row in self.rows}[entrant]
+    def __getitem__(self, entrant: object) -> Row:
+        return {row["entrant"]: row for row in self.rows}[spelt(entrant)]
 
     def __contains__(self, entrant: object) -> bool:
-        return any(row["entrant"] == entrant for row in self.rows)
+        return spelt(entrant) in (row["entrant"] for row in self.rows)
 
     def __iter__(self) -> Iterator[Row]:
         return iter(self.rows)
+
+    def __len__(self) -> int:
+        return len(self.rows)
 
     def lines(self, width: float = math.inf) -> Iterable[str]:
         return board_lines(self, width=width)
@@ -147,6 +151,9 @@ class Leaderboards(Result, dict[str, GroupLeaderboard]):
     def __init__(self, by: str, boards: Iterable[GroupLeaderboard] = ()) -> None:
         dict.__init__(self, {board.group: board for board in boards})
         self.by = by
+
+    def __getitem__(self, group: object) -> GroupLeaderboard:
+        return dict.__getitem__(self, spelt(group))
 
     def table(self) -> ResultTable:
         return groups_table(self.values())

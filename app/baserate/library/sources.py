@@ -7,6 +7,7 @@ from typing import IO, TYPE_CHECKING, Any, Protocol
 
 from baserate.errors import Invalid
 from baserate.files.limits import check_limit
+from baserate.model.import_options import ImportOptions
 
 if TYPE_CHECKING:
     from baserate.files.table import Table
@@ -22,7 +23,7 @@ class Frame(Protocol):
 Source = Frame | str | PathLike[str] | IO[Any]
 
 
-def read_source(source: Source) -> "bytes | Table":
+def read_source(source: Source, options: ImportOptions | None = None) -> "bytes | Table":
     """Return a file's bytes, or a frame's columns."""
     if isinstance(source, str | PathLike):
         try:
@@ -31,8 +32,13 @@ def read_source(source: Source) -> "bytes | Table":
         except OSError as error:
             raise Invalid(f"{str(source)[:200]}: {error.strerror}") from None
     if isinstance(source, IOBase):
-        content: bytes | str = source.read()
-        return content.encode() if isinstance(content, str) else content
+        try:
+            content: bytes | str = source.read()
+            # A file that is open as text has been decoded, and `encoding` will decode it again.
+            encoding = (options and options.encoding) or "utf-8"
+            return content.encode(encoding) if isinstance(content, str) else content
+        except (UnicodeError, LookupError) as error:
+            raise Invalid(f"the open file cannot be read: {error}; give its path instead") from None
     # A call that sends a file starts sooner without polars.
     from baserate.files.formats.frames import frame_table
 

@@ -145,7 +145,8 @@ def cause_of(item: Mapping[str, Any], *, is_parameter: bool) -> Cause:
     elif kind in ("tuple_type", "list_type"):
         text = "must be a list"
     elif kind.startswith(("datetime_", "timezone_")):
-        text = f"{_NOT_A_TIME}; in a URL, write + as %2B" if is_parameter else _NOT_A_TIME
+        in_url = is_parameter and kind != "timezone_aware"
+        text = f"{_NOT_A_TIME}; in a URL, write + as %2B" if in_url else _NOT_A_TIME
     elif kind == "string_pattern_mismatch" and context["pattern"] == _SLUG:
         text = "must start with a letter or a digit, and hold only A-Z, a-z, 0-9, '.', '_' and '-'"
     elif kind == "string_pattern_mismatch" and item["loc"][-1] == "cursor":

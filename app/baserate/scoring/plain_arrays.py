@@ -100,6 +100,8 @@ def scores(name: str, given: Given, floor: float | None = None) -> Floats:
 def _numbers(given: object, name: str, most_dimensions: int = 1) -> Floats:
     try:
         array: Any = np.ma.asarray(given)
+        if array.dtype.kind == "O" and array.ndim == 1 and np.ndim(array[:1].tolist()) > 1:
+            array = np.ma.asarray(array.tolist())  # A frame's column with a list in each cell.
         if array.dtype.kind not in "biufO":
             raise TypeError
         numbers: Floats = np.atleast_1d(array.astype(np.float64, copy=False).filled(np.nan))

@@ -7,7 +7,7 @@ from typing import Any, Generic, TypeVar, get_origin
 
 from pydantic import BaseModel, Field
 
-from baserate.errors import Invalid
+from baserate.errors import Cause, Invalid
 from baserate.model.fields import Strict, Text, validated
 from baserate.model.parameters import BoardParameters
 from baserate.model.replies import EventReply
@@ -64,7 +64,7 @@ def read(model: type[M], pairs: Iterable[tuple[str, str]]) -> M:
         if name in fields and get_origin(fields[name].annotation) is tuple:
             values.setdefault(name, []).append(text)
         elif name in values:
-            raise Invalid.at(name, "given more than once")
+            raise Invalid.at(name, Cause("repeated", "given more than once"))
         else:
             values[name] = text + _TIME_OF_DAY.get(name, "") if _DATE.fullmatch(text) else text
     return validated(model, values)

@@ -6,6 +6,7 @@ from unicodedata import normalize
 import numpy as np
 import polars as pl
 
+from baserate.files.formats.texts import as_text
 from baserate.scoring.arrays import Bools, Ints, opens_run
 
 
@@ -79,7 +80,7 @@ def as_read(text: str) -> str:
 def factorize(cells: pl.Series) -> Factor:
     """Encode a column of any type as integer codes into its distinct texts."""
     codes, first = number_keys(_keys(cells))
-    spellings = _as_text(cells.gather(first)).fill_null("")
+    spellings = as_text(cells.gather(first)).fill_null("")
     texts = spellings.str.strip_chars().str.normalize("NFC")
     if (texts == spellings).all() and not cells.has_nulls():
         return Factor(codes, texts)
@@ -101,13 +102,3 @@ def _keys(cells: pl.Series) -> Ints:
     if is_whole and (small := cells.to_numpy()).min() >= 0:
         return small
     return cells.unique().sort().search_sorted(cells).to_numpy()
-
-
-def _as_text(cells: pl.Series) -> pl.Series:
-    """Write typed values as a CSV file would have them: 4 for 4.0, a bare date for midnight."""
-    texts = cells.cast(pl.String)
-    if cells.dtype.is_float():
-        return texts.str.strip_suffix(".0")
-    if cells.dtype == pl.Datetime:
-        return texts.str.replace(r"\.0+($|[+-])", "$1").str.strip_suffix(" 00:00:00")
-    return texts

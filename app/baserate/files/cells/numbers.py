@@ -8,6 +8,7 @@ import polars as pl
 
 from baserate.errors import Cause, Invalid
 from baserate.files.cells.reader import Reader, loose_numbers, spellings
+from baserate.files.formats.texts import as_float64
 from baserate.scoring.arrays import Bools, Floats
 from baserate.wording import quoted
 
@@ -84,7 +85,7 @@ class Numbers:
         return values, blank
 
     def _typed(self, cells: pl.Series) -> tuple[Floats, Bools]:
-        values, blank = cells.cast(pl.Float64).to_numpy(), cells.is_null().to_numpy()
+        values, blank = as_float64(cells).to_numpy(), cells.is_null().to_numpy()
         if not self.reader.options.na:
             return values, blank
         blank = blank | np.isin(values, self.blank_numbers)

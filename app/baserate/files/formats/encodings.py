@@ -1,6 +1,6 @@
 """A text file's bytes as UTF-8."""
 
-from baserate.errors import Invalid
+from baserate.errors import Cause, Invalid
 from baserate.wording import quoted
 
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
@@ -22,5 +22,7 @@ def as_utf8(data: bytes, encoding: str | None = None) -> tuple[bytes, str]:
     ).best()
     if best is None:
         tried = quoted(encoding) if encoding else "UTF-8, UTF-16 or Windows-1252"
-        raise Invalid.at("encoding", f"the file cannot be read as {tried}")
+        raise Invalid.at(
+            "encoding", Cause("unreadable_file", f"the file cannot be read as {tried}")
+        )
     return best.output().removeprefix("\ufeff".encode()), best.encoding

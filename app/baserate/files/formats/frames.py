@@ -7,9 +7,11 @@ from typing import Any
 
 import polars as pl
 
-from baserate.errors import Invalid, TableLocation
+from baserate.errors import Cause, Invalid, TableLocation
+from baserate.files.formats.texts import value_texts
 from baserate.files.limits import check_limit
-from baserate.files.table import Locations, Table, nested_column
+from baserate.files.table import Locations, Table, nested_column, unreadable
+from baserate.wording import quoted
 
 
 def frame_table(frame: Any) -> Table:
@@ -38,8 +40,15 @@ def frame_records(frame: Any) -> list[dict[str, Any]]:
         frame = _with_named_index(frame)
         rows = frame.astype(object).where(frame.notna(), None).to_dict("records")
     else:
-        rows = as_polars(frame).to_dicts()
-    return [{name: value for name, value in row.items() if value is not None} for row in rows]
+        frame = as_polars(frame)
+        lists = pl.col(pl.List(pl.Float32)).cast(pl.List(pl.String)).cast(pl.List(pl.Float64))
+        rows = frame.with_columns(lists).to_dicts()
+    return list(map(_without_nulls, rows))
+
+
+def _without_nulls(row: dict[str, Any]) -> dict[str, Any]:
+    given = {name: value for name, value in row.items() if value is not None}
+    return {name: _without_nulls(v) if isinstance(v, dict) else v for name, v in given.items()}
 
 
 def is_pandas(frame: object) -> bool:
@@ -48,13 +57,15 @@ def is_pandas(frame: object) -> bool:
 
 
 def as_polars(frame: object) -> pl.DataFrame:
-    if isinstance(frame, pl.DataFrame | pl.LazyFrame):
-        return frame.lazy().collect()
-    if not hasattr(frame, "__arrow_c_stream__") or hasattr(frame, "to_frame"):
+    is_polars = isinstance(frame, pl.DataFrame | pl.LazyFrame)
+    if not is_polars and (not hasattr(frame, "__arrow_c_stream__") or hasattr(frame, "to_frame")):
         raise Invalid(
             f"expected a pandas, polars or Arrow frame, or a path, not {type(frame).__name__}"
         )
-    return pl.DataFrame(frame)
+    try:
+        return frame.collect() if isinstance(frame, pl.LazyFrame) else pl.DataFrame(frame)
+    except pl.exceptions.PolarsError as error:
+        raise unreadable(f"the frame cannot be read: {error}") from None
 
 
 def _labels(index: Any) -> Any:
@@ -70,6 +81,9 @@ def _with_named_index(frame: Any) -> Any:
 def _flat(cells: pl.Series) -> pl.Series:
     if cells.dtype.is_nested() or cells.dtype.is_object():
         raise nested_column(cells.name)
+    if cells.dtype.is_extension():
+        cause = f"has a type that only its own library reads: {cells.dtype}. Convert it to text"
+        raise Invalid.at(f"column {quoted(cells.name)}", Cause("bad_cell", cause))
     return cells.cast(pl.String) if cells.dtype == pl.Binary else cells
 
 
@@ -77,21 +91,24 @@ def _from_pandas(cells: Any) -> pl.Series:
     """Convert a column without pyarrow, which pandas does not require. NaN is a blank."""
     kind = cells.dtype.kind
     if kind == "f":
-        return pl.Series(cells.to_numpy(float, na_value=float("nan")), nan_to_null=True)
+        width = "float32" if cells.iloc[:0].to_numpy().itemsize < 8 else "float64"
+        return pl.Series(cells.to_numpy(width, na_value=float("nan")), nan_to_null=True)
     if kind in "biu" and not cells.hasnans:
         return pl.Series(cells.to_numpy())
     if kind == "M" and cells.dtype.name.startswith("datetime64"):
-        zoned = cells.dt.tz is not None
-        times = pl.Series(
-            (cells.dt.tz_convert(None) if zoned else cells).to_numpy("datetime64[us]")
-        )
-        return times.dt.replace_time_zone("UTC") if zoned else times
+        if cells.dt.tz is None:
+            return pl.Series(cells.to_numpy("datetime64[us]"))
+        times = pl.Series(cells.dt.tz_convert(None).to_numpy("datetime64[us]"))
+        # The first cell shows which of its own zones polars takes this one for.
+        zone = getattr(pl.Series(cells.dropna().head(1).tolist()).dtype, "time_zone", "UTC")
+        return times.dt.convert_time_zone(zone)
     try:
         codes, distinct = cells.factorize()
     except (TypeError, NotImplementedError):
         raise nested_column(str(cells.name)) from None
     texts = pl.Series(
-        [str(each).encode(errors="replace").decode() for each in distinct.tolist()], dtype=pl.String
+        [text.encode(errors="replace").decode() for text in value_texts(list(distinct.to_numpy()))],
+        dtype=pl.String,
     )
     if codes.min(initial=0) < 0 or texts.n_unique() < len(texts):
         return texts.append(pl.Series([None], dtype=pl.String)).gather(codes)  # -1 is a blank.

@@ -6,7 +6,7 @@ from collections.abc import Collection
 import numpy as np
 import polars as pl
 
-from baserate.errors import Invalid
+from baserate.errors import Cause, Invalid
 from baserate.files.limits import check_limit, check_table
 from baserate.files.table import Locations, Table, plain, unreadable
 from baserate.model.json_text import parse_json
@@ -61,7 +61,7 @@ def _check_lines(lines: pl.Series, chosen: pl.Series, locations: Locations) -> N
     """Raise for the first invalid line among those chosen. polars would not say which it is."""
     for row, line in zip(chosen.arg_true(), lines.filter(chosen), strict=True):
         if cause := _problem(line):
-            raise Invalid.at(locations.row(row), cause)
+            raise Invalid.at(locations.row(row), Cause("unreadable_file", cause))
 
 
 def _problem(line: str) -> str | None:

@@ -54,4 +54,5 @@ class Cache:
             self.put(key, value, size(value))
             return value
 
-        return self.get(key) or self.once(key, keep)
+        found: T | None = self.get(key)
+        return self.once(key, keep) if found is None else found
