@@ -112,7 +112,8 @@ def serve(host: str, port: int, workers: int, *, demo: bool) -> None:
     settings = Settings()
     with socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET) as listener:
         with _taking(host, port):
-            listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+            if os.name == "posix":  # On Windows, it would let two servers share the port.
+                listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
             listener.bind((host, port))
         migrate_database(settings)
         service = open_service(settings)

@@ -76,7 +76,7 @@ def test_on_postgresql_submissions_pass_a_stuck_import_and_the_writes_behind_it(
             writes = [pool.submit(admin.post, "/imports", content=season(3, 100))]
             wait_for_blocked(server.database_url)
             writes += [pool.submit(admin.post, "/entrants", json={"id": f"{n}"}) for n in range(20)]
-            wait_for_blocked(server.database_url, 4)
+            assert server.tournament().post("/entrants", json={"id": "x"}).status_code == 201
             with Submitters(admin) as submitters:
                 submitters.wait_for(20)
             check_healthy(server)

@@ -6,8 +6,17 @@ import subprocess
 
 import pytest
 
-from tests.operations.traffic import Submitters, open_tournament, season, sql, submit
-from tests.servers import Server, free_port, listening, wait_until
+from tests.cli.commands import process
+from tests.operations.traffic import (
+    Submitters,
+    open_tournament,
+    season,
+    sql,
+    stored,
+    submit,
+    through,
+)
+from tests.servers import Server, free_port, listening, postgres_programs, wait_until
 
 CONFIGURATION = """
 [databases]
@@ -58,3 +67,29 @@ def test_migrating_writing_importing_and_reading_behind_pgbouncer(pooled_url):
             "SELECT current_setting('lock_timeout'), (SELECT count(*) FROM pg_prepared_statements)"
         )
         assert {connection.execute(left, prepare=False).fetchone() for _ in range(6)} == {("0", 0)}
+
+
+def test_a_backup_under_load_harms_no_request_and_can_be_restored(pooled_url, postgres, tmp_path):
+    with Server(pooled_url) as server:
+        admin = open_tournament(server, entrants=8)
+        with Submitters(admin) as submitters:
+            submitters.wait_for(20)
+            before = set(submitters.acknowledged)
+            assert process("backup", tmp_path / "busy", database_url=pooled_url).status == 0
+            submitters.wait_for(80)
+        assert not submitters.refusals
+        assert process("backup", tmp_path / "idle", database_url=pooled_url).status == 0
+        assert {admin.get("/events").status_code for _ in range(10)} == {200}
+
+    copy = postgres.new_database()
+    restore = [
+        postgres_programs() / "pg_restore",
+        "--no-owner",
+        "--exit-on-error",
+        "--dbname",
+        copy,
+    ]
+    subprocess.run([*restore, tmp_path / "busy"], check=True)
+    with Server(copy) as server:
+        rows = stored(through(server, admin))
+    assert before <= {(row["entrant"], float(row["probability"])) for row in rows}

@@ -23,17 +23,18 @@ def backup(settings: Settings, destination: Path) -> None:
             draft = Path(folder, "draft").absolute()
             draft.touch(0o600)
             copy(database, draft)
-            _sync(draft)
+            _sync(draft, os.O_RDWR)  # Windows flushes only a file that is open for writing.
             draft.rename(destination)
-        _sync(destination.parent)
+        if os.name == "posix":  # Windows cannot open a folder.
+            _sync(destination.parent, os.O_RDONLY)
     except OSError as error:
         raise Invalid.at(str(destination), f"cannot be written: {error.strerror}") from error
     finally:
         database.close()
 
 
-def _sync(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
+def _sync(path: Path, mode: int) -> None:
+    descriptor = os.open(path, mode)
     try:
         os.fsync(descriptor)
     finally:

@@ -1,10 +1,11 @@
 """Transactions, on SQLite and on PostgreSQL."""
 
+import sys
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -12,33 +13,35 @@ from psycopg.pq import TransactionStatus
 from sqlalchemy import Connection, exc
 
 from baserate.errors import Unavailable
-from baserate.store.engines import open_engine
-from baserate.store.failures import BUSY, IN_DOUBT, OUT_OF_REACH, outage
-from baserate.store.write_slots import WriteSlots
+from baserate.store.engines import LOG_BYTES, open_engine
+from baserate.store.failures import BUSY, BUSY_READING, IN_DOUBT, OUT_OF_REACH, outage
+from baserate.store.slots import Slots
 
 __all__ = ["Connection", "Database", "driver_of", "is_postgres", "now"]
 
 T = TypeVar("T")
 
-# How many of a worker's PostgreSQL connections submissions and other writes may use. Writes that
-# queue behind an import then leave room for submissions, and both leave room for reads.
-SUBMITTERS, OTHER_WRITERS = 6, 4
-# After a write this long, copying SQLite's log into its file would keep the reply waiting.
-LONG_WRITE_SECONDS = 0.1
+# How many of a worker's 16 PostgreSQL connections each kind of work may use. The two that are left
+# serve token checks and health checks.
+SUBMITTERS, OTHER_WRITERS, READERS = 6, 3, 5
 
 
 class Database:
     def __init__(self, url: str, wait_seconds: float = 30) -> None:
-        """`wait_seconds` is how long a writer waits for a slot."""
+        """`wait_seconds` is how long to wait for a slot."""
         self.engine = open_engine(url, wait_seconds)
         on_file = self.engine.dialect.name == "sqlite"
         self.path = Path(self.engine.url.database or "") if on_file else None
+        self._log = self.path and Path(f"{self.path.resolve()}-wal")
         self._wait_seconds = wait_seconds
-        # Within a process, SQLite's writers queue here rather than poll for the file's lock.
-        self._writers = WriteSlots(1 if on_file else OTHER_WRITERS)
-        self._submitters = self._writers if on_file else WriteSlots(SUBMITTERS)
+        # Within a process, SQLite's writers queue here rather than poll for the file's lock. On
+        # PostgreSQL, one tournament's writes that wait for a lock leave slots for the others'.
+        self._writers = Slots(1 if on_file else OTHER_WRITERS, for_one=1)
+        self._submitters = self._writers if on_file else Slots(SUBMITTERS, for_one=SUBMITTERS - 1)
+        self._readers = Slots(sys.maxsize if on_file else READERS)
         self._waiting: deque[tuple[Callable[[Connection], Any], Future[Any]]] = deque()
         self._checkpoints = ThreadPoolExecutor(1, "checkpoints")
+        self._checkpoint_due = False
 
     def close(self) -> None:
         self._checkpoints.shutdown()
@@ -47,14 +50,21 @@ class Database:
     def check(self) -> None:
         """Refuse unless the database answers and has the schema."""
         try:
-            with self.connect() as connection:
+            with self.glance() as connection:
                 connection.exec_driver_sql("SELECT 1 FROM tournaments LIMIT 1").all()
         except exc.DBAPIError as error:
             raise Unavailable("The database has no schema: run baserate migrate.") from error
 
     @contextmanager
     def connect(self) -> Iterator[Connection]:
-        """Connect without a transaction, so that each statement commits by itself."""
+        """Connect to read, without a transaction."""
+        deadline = time.monotonic() + self._wait_seconds
+        with self._readers.held(deadline, BUSY_READING), self.glance() as connection:
+            yield connection
+
+    @contextmanager
+    def glance(self) -> Iterator[Connection]:
+        """Connect without waiting behind reads. It is for a query that takes no time."""
         try:
             with self.engine.connect() as connection:
                 yield connection
@@ -73,18 +83,16 @@ class Database:
             connection.exec_driver_sql("COMMIT")
 
     @contextmanager
-    def write(self) -> Iterator[Connection]:
+    def write(self, tournament: int | None = None) -> Iterator[Connection]:
         """Write in one transaction, which is on disk when the block ends."""
         deadline = time.monotonic() + self._wait_seconds
-        if not self._writers.take(deadline):
-            raise Unavailable(BUSY)
-        try:
-            with self._transaction(deadline) as connection:
-                yield connection
-        finally:
-            self._writers.give_back()
+        with (
+            self._writers.held(deadline, BUSY, tournament),
+            self._transaction(deadline) as connection,
+        ):
+            yield connection
 
-    def write_together(self, work: Callable[[Connection], T]) -> T:
+    def write_together(self, work: Callable[[Connection], T], tournament: int | None = None) -> T:
         """Run a submission. On SQLite, all waiting submissions share one transaction.
 
         One commit then makes them all durable. A failure rolls back only the work that failed.
@@ -93,7 +101,7 @@ class Database:
         result: Future[T] = Future()
         if self.path:
             self._waiting.append((work, result))
-        if self._submitters.take(deadline, unless=result.done):
+        if self._submitters.take(deadline, tournament, unless=result.done):
             try:
                 if not self.path:
                     with self._transaction(deadline) as connection:
@@ -101,7 +109,7 @@ class Database:
                 self._run_waiting(deadline)
             finally:
                 result.cancel()  # If the transaction never began, no later one may run the work.
-                self._submitters.give_back()
+                self._submitters.give_back(tournament)
         elif result.cancel():
             raise Unavailable(BUSY)
         return result.result()
@@ -130,26 +138,40 @@ class Database:
     @contextmanager
     def _transaction(self, deadline: float) -> Iterator[Connection]:
         # Leaving without the commit rolls back, when the connection returns to the pool.
-        with self.connect() as connection:
-            left = max(1, round(1000 * (deadline - time.monotonic())))
-            if self.path:
-                _begin_sqlite(connection, left, round(1000 * self._wait_seconds))
-            else:
-                _begin_postgres(connection, left)
-            began = time.monotonic()
+        with self.glance() as connection:
+            self._begin(connection, deadline)
             yield connection
-            if not self.path:
-                _commit_postgres(connection)
-            elif time.monotonic() - began < LONG_WRITE_SECONDS:
+            if self.path:
                 connection.exec_driver_sql("COMMIT")
             else:
-                _commit_without_checkpoint(connection)
+                _commit_postgres(connection)
+        # The write is durable by now, so nothing here may fail it.
+        with suppress(OSError, RuntimeError):
+            if self._log and not self._checkpoint_due and self._log.stat().st_size > LOG_BYTES:
+                self._checkpoint_due = True
                 self._checkpoints.submit(self._checkpoint)
 
+    def _begin(self, connection: Connection, deadline: float) -> None:
+        left = max(1, round(1000 * (deadline - time.monotonic())))
+        if self.path:
+            _begin_sqlite(connection, left, round(1000 * self._wait_seconds))
+        else:
+            _begin_postgres(connection, left)
+
     def _checkpoint(self) -> None:
-        """Copy SQLite's log into its file. If this fails, a later commit does it."""
-        with self.connect() as connection:
-            connection.exec_driver_sql("PRAGMA wal_checkpoint(PASSIVE)").all()
+        """Copy SQLite's log into its file. If this fails, the next commit asks for it again.
+
+        Before SQLite 3.51.3, a checkpoint that races a commit can lose it (sqlite.org/wal.html, the
+        WAL-reset bug). So one connection holds the file's write lock, which stops every process's
+        commits, while another copies.
+        """
+        deadline = time.monotonic() + self._wait_seconds
+        try:
+            with self._writers.held(deadline, BUSY), self.glance() as lock, self.glance() as copier:
+                self._begin(lock, deadline)
+                copier.exec_driver_sql("PRAGMA wal_checkpoint(PASSIVE)").all()
+        finally:
+            self._checkpoint_due = False
 
 
 def driver_of(connection: Connection) -> Any:
@@ -193,16 +215,6 @@ def _begin_sqlite(connection: Connection, milliseconds: int, usual: int) -> None
         connection.exec_driver_sql("BEGIN IMMEDIATE")
     finally:
         connection.exec_driver_sql(f"PRAGMA busy_timeout = {usual}")
-
-
-def _commit_without_checkpoint(connection: Connection) -> None:
-    """Commit durably, without the checkpoint that SQLite would go on to make."""
-    usual = connection.exec_driver_sql("PRAGMA wal_autocheckpoint").scalar_one()
-    connection.exec_driver_sql("PRAGMA wal_autocheckpoint = 0")
-    try:
-        connection.exec_driver_sql("COMMIT")
-    finally:
-        connection.exec_driver_sql(f"PRAGMA wal_autocheckpoint = {usual}")
 
 
 def _begin_postgres(connection: Connection, milliseconds: int) -> None:

@@ -1,6 +1,6 @@
 """How connections to SQLite and to PostgreSQL are made and pooled."""
 
-import select
+import selectors
 import sqlite3
 import time
 from contextlib import suppress
@@ -13,6 +13,10 @@ from sqlalchemy import URL, Engine, create_engine, event, exc, make_url
 
 from baserate.errors import Invalid
 
+# It brought RETURNING.
+OLDEST_SQLITE = (3, 35)
+# SQLite's log is copied into its file once it is larger than this, and is then cut back to it.
+LOG_BYTES = 4 << 20
 POSTGRES_CONNECTIONS = 16
 # A server that vanishes without closing its connections is given up within half a minute.
 # The URL may set any of these otherwise.
@@ -38,6 +42,13 @@ def open_engine(url: str, wait_seconds: float) -> Engine:
 
 
 def _sqlite(path: Path, wait_seconds: float) -> Engine:
+    if sqlite3.sqlite_version_info < OLDEST_SQLITE:
+        raise Invalid(
+            f"This Python has SQLite {'.'.join(map(str, sqlite3.sqlite_version_info))}, and "
+            f"baserate needs {'.'.join(map(str, OLDEST_SQLITE))} or later. Use a newer Python, or "
+            "PostgreSQL."
+        )
+
     def connect() -> sqlite3.Connection:
         # Create the file as private: SQLite copies its mode to the write-ahead log. An existing
         # file is not opened here, because closing it would drop this process's locks on it.
@@ -48,8 +59,10 @@ def _sqlite(path: Path, wait_seconds: float) -> Engine:
         )
         _enable_wal(connection, time.monotonic() + wait_seconds)
         connection.execute("PRAGMA synchronous = FULL")  # A commit survives a power cut.
+        connection.execute("PRAGMA fullfsync = ON")  # On macOS, fsync stops at the disk's cache.
         connection.execute("PRAGMA foreign_keys = ON")
-        connection.execute("PRAGMA journal_size_limit = 67108864")  # Shrink the log after imports.
+        connection.execute("PRAGMA wal_autocheckpoint = 0")  # `Database` makes the checkpoints.
+        connection.execute(f"PRAGMA journal_size_limit = {LOG_BYTES}")
         return connection
 
     return create_engine(
@@ -104,9 +117,9 @@ def _execute_binary(cursor: Any, statement: str, parameters: Any, context: Any) 
 def _replace_if_closed(connection: psycopg.Connection[Any], *_: object) -> None:
     """An idle connection has something to read only if its server has hung up.
 
-    Looking costs a microsecond, where a ping would cost every request a round trip.
+    Looking costs microseconds, where a ping would cost every request a round trip.
     """
-    poll = select.poll()
-    poll.register(connection.fileno(), select.POLLIN)
-    if poll.poll(0):
-        raise exc.DisconnectionError
+    with selectors.DefaultSelector() as selector:
+        selector.register(connection.fileno(), selectors.EVENT_READ)
+        if selector.select(0):
+            raise exc.DisconnectionError

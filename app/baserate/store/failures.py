@@ -6,6 +6,7 @@ import psycopg
 from sqlalchemy import exc
 
 BUSY = "The database is busy with other writes. Nothing was stored: try again."
+BUSY_READING = "The database is busy with other reads. Try again shortly."
 DISK = "The database's disk is full or failing."
 READ_ONLY = "The database is read-only. Nothing was stored."
 OUT_OF_REACH = "The database cannot be reached. Try again shortly."

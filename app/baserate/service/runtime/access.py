@@ -54,7 +54,7 @@ def identify(service: Service, caller: Caller) -> Token | None:
     """Return the caller's token, or None for the admin or no token. Reject an unknown one."""
     if caller.token is None or is_admin(service, caller):
         return None
-    with service.database.connect() as connection:
+    with service.database.glance() as connection:
         token = tokens.find(connection, digest(caller.token))
     if token is None:
         raise Unauthenticated(_UNKNOWN)
@@ -71,7 +71,7 @@ def require_admin(service: Service, caller: Caller) -> None:
 
 def enter(service: Service, caller: Caller, tournament_id: str, needs: Role = "reader") -> Access:
     """Check the caller's right, and read the tournament's current revision."""
-    with service.database.connect() as connection:
+    with service.database.glance() as connection:
         held = "" if caller.token is None else digest(caller.token)
         token, tournament = tokens.find_with_tournament(connection, held, tournament_id)
     admin = is_admin(service, caller)

@@ -61,8 +61,8 @@ class Write:
 def write(service: Service, access: Access, work: Callable[[Write], Reply]) -> Reply:
     """Run `work` with the tournament locked."""
     recheck(service, access)
-    with service.database.write() as connection:
-        key = access.tournament.key
+    key = access.tournament.key
+    with service.database.write(key) as connection:
         return once(connection, access.caller, key, lambda: work(_locked(connection, access)))
 
 
@@ -80,7 +80,7 @@ def submit(service: Service, access: Access, work: Callable[[Write], Reply]) -> 
 
     caller, key = access.caller, access.tournament.key
     return service.database.write_together(
-        lambda connection: once(connection, caller, key, lambda: run(connection))
+        lambda connection: once(connection, caller, key, lambda: run(connection)), key
     )
 
 
