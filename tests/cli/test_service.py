@@ -1,5 +1,6 @@
 """`import`, `leaderboard`, `export` and `restore`, against a real service."""
 
+import json
 import socket
 import threading
 from contextlib import contextmanager
@@ -8,7 +9,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 from pytest import approx
 
-from tests.cli.commands import WEATHER, against, baserate, new_id
+from tests.cli.commands import WEATHER, against, baserate, by_entrant, new_id
 from tests.servers import ADMIN_TOKEN
 
 
@@ -117,3 +118,16 @@ def answering(*replies):
 def test_a_strange_answer_is_one_line(replies, words):
     with answering(*replies) as url:
         assert words in baserate("leaderboard", "a", "--url", url).error
+
+
+@pytest.mark.parametrize("format", ["table", "csv", "json"])
+def test_a_name_sends_no_escape_sequence_to_the_terminal(demo_server, format):
+    name = "a\x1b[2Jb\x9b2Jc\x7f\rd"
+    with demo_server.tournament() as admin:
+        admin.post("/entrants", json={"id": "ann", "name": name}).raise_for_status()
+        admin.post("/imports", content="entrant,event,probability,outcome\nann,e,0.5,1\n")
+        said = against(demo_server)("leaderboard", admin.id, "--format", format).out
+    assert "ann" in said
+    assert "".join(said.replace("\r\n", "\n").split("\n")).isprintable()
+    if format == "json":
+        assert by_entrant(json.loads(said))["ann"]["name"] == name

@@ -3,11 +3,12 @@
 import json
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
-from http import HTTPStatus
+from http import HTTPMethod, HTTPStatus
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
+from starlette.routing import Match
 
 from baserate.api.logs import log
 from baserate.errors import STATUSES, BaserateError, Invalid, Problem, Unavailable
@@ -61,4 +62,15 @@ def handle_errors(app: FastAPI) -> None:
     @app.exception_handler(HTTPException)
     async def not_routed(request: Request, error: HTTPException) -> Response:
         kind = next((kind for kind in STATUSES if STATUSES[kind] == error.status_code), Invalid)
-        return problem_reply(kind(error.detail), error.status_code, error.headers)
+        # Starlette lists only the methods of the first route with this path.
+        headers = {"Allow": _allowed(request)} if error.status_code == 405 else error.headers
+        return problem_reply(kind(error.detail), error.status_code, headers)
+
+
+def _allowed(request: Request) -> str:
+    def is_routed(method: str) -> bool:
+        # FastAPI answers HEAD with the route for GET.
+        scope = {**request.scope, "method": "GET" if method == "HEAD" else method}
+        return any(route.matches(scope)[0] == Match.FULL for route in request.app.routes)
+
+    return ", ".join(filter(is_routed, HTTPMethod))

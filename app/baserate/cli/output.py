@@ -1,6 +1,7 @@
 """Results on standard output: a table for a person, and the API's JSON or CSV for a program."""
 
 import math
+import re
 import shutil
 import sys
 from collections.abc import Callable, Iterable
@@ -13,6 +14,8 @@ from baserate.model.output import Infinity, ResultTable, as_csv, as_json
 from baserate.wording import printable
 
 Format = Literal["table", "json", "csv"]
+# What a terminal acts on, other than tabs and line ends. A pipe may end at a terminal too.
+_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]|\r(?!\n)")
 
 
 class Output(Strict):
@@ -41,6 +44,9 @@ class Output(Strict):
             ):
                 print(printable(line).encode(encoding, "backslashreplace").decode(encoding))
         elif self.chosen == "csv":
-            sys.stdout.buffer.write(as_csv(table(), self.infinity).encode())
+            text = _CONTROL.sub(lambda found: printable(found[0]), as_csv(table(), self.infinity))
+            sys.stdout.buffer.write(text.encode())
         else:
-            sys.stdout.buffer.write(as_json(result, self.infinity) + b"\n")
+            text = as_json(result, self.infinity).decode()
+            text = _CONTROL.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+            sys.stdout.buffer.write(text.encode() + b"\n")
