@@ -42,6 +42,8 @@ def bearer(token):
 class Server:
     """A `baserate serve` process. `settings` are environment variables, less `BASERATE_`."""
 
+    module = "baserate"
+
     def __init__(self, database_url, *arguments, **settings):
         self.database_url, self.arguments, self.port = database_url, arguments, free_port()
         self.url = f"http://127.0.0.1:{self.port}"
@@ -57,7 +59,7 @@ class Server:
         command = [
             sys.executable,
             "-m",
-            "baserate",
+            self.module,
             "serve",
             "--port",
             str(self.port),

@@ -29,7 +29,7 @@ class Settings(BaseSettings):
     write_wait_seconds: float = Field(30, gt=0, le=3600)
     drain_seconds: int = Field(0, ge=0, le=3600)
     cache_megabytes: PositiveInt = 1024
-    computations: PositiveInt = 2
+    computations: PositiveInt = 3
     waiting_computations: PositiveInt = 32
 
     @field_validator("admin_token")

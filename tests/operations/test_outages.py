@@ -8,8 +8,9 @@ from pathlib import Path
 import psutil
 import pytest
 
-from tests.operations.traffic import Submitters, open_tournament, stored, submit
-from tests.servers import Postgres, Server, postgres_programs
+from baserate.web.sessions import COOKIE
+from tests.operations.traffic import Submitters, open_tournament, season, stored, submit
+from tests.servers import ADMIN_TOKEN, Postgres, Server, postgres_programs
 
 MB = 1024 * 1024
 
@@ -68,6 +69,24 @@ def test_a_full_disk_under_sqlite(tmp_path):
 
         check_clear(submitters.refusals, "disk is full")
         assert not submitters.check_nothing_lost(admin)
+
+
+def test_a_full_temporary_disk(on_cluster):
+    admin, file = open_tournament(on_cluster), season(100, 1000)
+    admin.post("/imports", content=file).raise_for_status()
+    page = {"Cookie": f"{COOKIE}={ADMIN_TOKEN}", "Sec-Fetch-Site": "same-origin"}
+    with files_capped(on_cluster.process.pid, MB // 20):
+        refusals = [
+            admin.post("/imports", content=file),
+            admin.post("/events", content=b" " * 2 * MB),
+            admin.get("/export"),
+        ]
+        address = f"{on_cluster.url}/tournaments/{admin.id}/upload"
+        form = admin.post(address, files={"file": ("a.csv", file)}, headers=page)
+        assert submit(admin, 1).status_code == 201
+    check_clear(refusals, "temporary disk is full")
+    assert (form.status_code, "temporary disk is full" in form.text) == (503, True)
+    assert admin.get("/export").status_code == 200
 
 
 def test_a_full_disk_under_postgresql(cluster, on_cluster):

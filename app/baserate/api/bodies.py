@@ -4,26 +4,30 @@ FastAPI would read a declared body before any dependency, would go by its Conten
 keep the last of two equal keys.
 """
 
+import re
 from collections.abc import AsyncIterator, Callable
-from io import BytesIO
-from tempfile import SpooledTemporaryFile
+from contextlib import asynccontextmanager
 from typing import IO, Annotated, Literal, TypeVar
 
 from fastapi import Query, Request
 from pydantic import BaseModel, Field
 from starlette.requests import ClientDisconnect
 
-from baserate.api.pools import PARSING
+from baserate.api.pools import LARGE_BODIES, PARSING
 from baserate.errors import Invalid, ProblemList, TooLarge
 from baserate.model.fields import Strict, validated
 from baserate.model.json_text import parse_json
 from baserate.model.limits import LIMITS, past
 from baserate.model.requests import Posted
 from baserate.service.runtime.access import Caller
+from baserate.service.runtime.scratch import scratch_file
 
 T = TypeVar("T")
 # A body this small is parsed sooner than a thread wakes.
 SMALL_BYTES = 2000
+# An event with tags and a base rate has this many objects and lists, and no other item has more.
+BRACKETS_IN_AN_ITEM = 6
+_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 
 
 class OnError(Strict):
@@ -42,8 +46,9 @@ class Body:
 class JsonObject(Body):
     model: type[BaseModel]
 
-    async def __call__(self, request: Request) -> BaseModel:
-        return await _parsed(request, lambda document: validated(self.model, document, ""))
+    async def __call__(self, request: Request) -> AsyncIterator[BaseModel]:
+        async with _parsed(request, lambda document: validated(self.model, document, "")) as body:
+            yield body
 
 
 class JsonItems(Body):
@@ -53,9 +58,10 @@ class JsonItems(Body):
 
     async def __call__(
         self, request: Request, query: Annotated[OnError, Query()]
-    ) -> Posted[BaseModel]:
+    ) -> AsyncIterator[Posted[BaseModel]]:
         problems = ProblemList(skip=query.on_error == "skip")
-        return await _parsed(request, lambda document: self._items(document, problems))
+        async with _parsed(request, lambda document: self._items(document, problems)) as body:
+            yield body
 
     def _items(self, document: object, problems: ProblemList) -> Posted[BaseModel]:
         listed = document if isinstance(document, list) else [document]
@@ -79,23 +85,40 @@ class FileBody(Body):
     """A file. A large one waits on disk until its route has a thread."""
 
     async def __call__(self, request: Request) -> AsyncIterator[IO[bytes]]:
-        with SpooledTemporaryFile(LIMITS.body_bytes) as file:
+        with scratch_file() as file:
             await _receive(request, file, "file_bytes", "bytes in a file")
             file.seek(0)
             yield file
 
 
-async def _parsed(request: Request, read: Callable[[object], T]) -> T:
-    body = BytesIO()
-    if request.state.caller.token:
-        await _receive(request, body, "body_bytes", "bytes in a body")
-    else:
-        await _receive(request, body, "anonymous_body_bytes", "bytes in a body without a token")
+@asynccontextmanager
+async def _parsed(request: Request, read: Callable[[object], T]) -> AsyncIterator[T]:
+    with scratch_file() as body:
+        if request.state.caller.token:
+            await _receive(request, body, "body_bytes", "bytes in a body")
+        else:
+            await _receive(request, body, "anonymous_body_bytes", "bytes in a body without a token")
 
-    def parse() -> T:
-        return read(parse_json(body.getvalue()))
+        def parse() -> T:
+            body.seek(0)
+            _count_brackets(data := body.read())
+            return read(parse_json(data))
 
-    return parse() if body.tell() < SMALL_BYTES else await PARSING.run(parse)
+        if body.tell() < SMALL_BYTES:
+            yield parse()
+        else:
+            async with LARGE_BODIES.slot():
+                yield await PARSING.run(parse)
+
+
+def _count_brackets(data: bytes) -> None:
+    """Refuse too many objects and lists unparsed, since each takes 20 times its bytes in memory."""
+
+    def too_many(text: bytes) -> bool:
+        return text.count(b"{") + text.count(b"[") > BRACKETS_IN_AN_ITEM * (LIMITS.items + 1)
+
+    if too_many(data) and too_many(_STRING.sub(b"", data)):
+        raise Invalid.at("", past("items", "items in a list"))
 
 
 async def _receive(request: Request, body: IO[bytes], limit: str, what: str) -> None:

@@ -10,14 +10,19 @@ from fastapi import FastAPI, Response
 from starlette.middleware.cors import CORSMiddleware
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from baserate.api import departures
 from baserate.api.logs import log, request_id
 from baserate.api.metrics import Metrics
 from baserate.api.problems import problem_reply
 from baserate.api.rate_limit import RateLimit
 from baserate.errors import BaserateError, RateLimited, Unavailable
+from baserate.service.runtime.shares import party
 from baserate.settings import Settings
+from baserate.stopping import Abandoned
 
 PROBES = ("/healthz", "/readyz")
+# What the log and the metrics show for a request whose caller went away. It is nginx's number.
+ABANDONED = 499
 METHODS = frozenset(method.value for method in HTTPMethod)
 GOOD_ID = re.compile(rb"[\w.:-]{1,64}")
 
@@ -62,7 +67,7 @@ class RequestMiddleware:
         given = headers.get(b"x-request-id", b"")
         name = given.decode() if GOOD_ID.fullmatch(given) else os.urandom(8).hex()
         address = scope["client"][0] if scope.get("client") else ""
-        named = request_id.set(name)
+        named, unknown = request_id.set(name), party.set(None)
 
         async def send_with_headers(message: Message) -> None:
             nonlocal status
@@ -73,7 +78,10 @@ class RequestMiddleware:
 
         try:
             refusal = None if path in PROBES else await self._refusal(headers, address)
-            await (refusal or self._app)(scope, receive, send_with_headers)
+            with departures.serving(receive):
+                await (refusal or self._app)(scope, receive, send_with_headers)
+        except Abandoned:
+            status = ABANDONED
         except Exception:
             log.exception("The request failed.")
             if status:
@@ -83,6 +91,7 @@ class RequestMiddleware:
         finally:
             self._record(scope, address, status, time.perf_counter() - began)
             request_id.reset(named)
+            party.reset(unknown)
 
     async def _refusal(self, headers: dict[bytes, bytes], address: str) -> Response | None:
         if self._limit is None:

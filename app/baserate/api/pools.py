@@ -1,13 +1,17 @@
 """A limit on the threads of each kind of work, so that no kind can take them all from another."""
 
-from collections.abc import Awaitable, Callable
-from contextlib import nullcontext
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
 from functools import partial, wraps
 from typing import ParamSpec, TypeVar
 
 import anyio
 
+from baserate import stopping
+from baserate.api import departures
 from baserate.errors import Unavailable
+from baserate.service.runtime.shares import Shares
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -16,11 +20,16 @@ WAIT_SECONDS = 30
 
 
 class Pool:
-    """Decorates a blocking function, such as a route, to run on one of the pool's threads."""
+    """Decorates a blocking function, such as a route, to run on one of the pool's threads.
 
-    def __init__(self, threads: int) -> None:
-        self._limiter = anyio.CapacityLimiter(threads)
-        self._threads, self._callers = threads, 0
+    Work that `stops` does so when its caller has gone. A write never does.
+    """
+
+    def __init__(self, threads: int, *, stops: bool = False) -> None:
+        self._shares = Shares(
+            threads, MOST_WAITING, "The service is overloaded. Try again shortly."
+        )
+        self._limiter, self._stops = anyio.CapacityLimiter(threads), stops
 
     def __call__(self, work: Callable[P, T]) -> Callable[P, Awaitable[T]]:
         @wraps(work)
@@ -30,17 +39,27 @@ class Pool:
         return run
 
     async def run(self, work: Callable[[], T]) -> T:
-        if self._callers - self._threads < MOST_WAITING:
-            self._callers += 1
-            # The deadline ends only the wait: anyio lets work that has begun finish.
-            must_wait = self._callers > self._threads
-            try:
-                with anyio.move_on_after(WAIT_SECONDS) if must_wait else nullcontext():
-                    return await anyio.to_thread.run_sync(work, limiter=self._limiter)
-            finally:
-                self._callers -= 1
-        raise Unavailable("The service is overloaded. Try again shortly.")
+        async with self.slot():
+            return await anyio.to_thread.run_sync(work, limiter=self._limiter)
+
+    @asynccontextmanager
+    async def slot(self) -> AsyncIterator[None]:
+        if self._stops:
+            departures.listen()
+        woken = asyncio.Event()
+        with self._shares.ticket(woken.set) as ticket:
+            if not ticket.granted:
+                with anyio.move_on_after(WAIT_SECONDS):
+                    await woken.wait()
+            if not ticket.granted:
+                raise Unavailable(self._shares.busy)
+            stopping.check()
+            yield
 
 
-TOKEN_CHECKS, PARSING = Pool(16), Pool(4)
-READS, WRITES, UPLOADS, SCORING, PAGES = Pool(48), Pool(64), Pool(2), Pool(4), Pool(16)
+TOKEN_CHECKS, WRITES, UPLOADS = Pool(16), Pool(64), Pool(3)
+READS, PAGES, SCORING = Pool(48, stops=True), Pool(16, stops=True), Pool(4, stops=True)
+# A large body holds a slot from its parsing until its reply, which bounds the memory of them all.
+LARGE_BODIES, PARSING = Pool(8), Pool(4)
+# A streamed reply holds a slot from its first chunk to its last.
+STREAMS, CHUNKS = Pool(16, stops=True), Pool(3, stops=True)

@@ -51,7 +51,7 @@ class RateLimit:
             held = digest(token)
             if held in self._tokens.full_at or await self._is_real(Caller(token)):
                 return self._tokens.spend(held, time.monotonic())
-        return self._addresses.spend(_network(address), time.monotonic())
+        return self._addresses.spend(network(address), time.monotonic())
 
     async def _is_real(self, caller: Caller) -> bool:
         if is_admin(self._service, caller):
@@ -62,7 +62,7 @@ class RateLimit:
         return False
 
 
-def _network(address: str) -> str:
+def network(address: str) -> str:
     """One subscriber holds a whole /64 of IPv6 addresses."""
     if ":" in address:
         with suppress(ValueError):

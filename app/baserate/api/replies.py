@@ -1,14 +1,14 @@
 """Results as HTTP replies: JSON, CSV, pages and ETags."""
 
 import hashlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, Literal, Protocol, TypeVar
 
 from fastapi import Request, Response
-from fastapi.responses import StreamingResponse
 from pydantic import Field
 
 from baserate.api.pools import READS
+from baserate.api.streams import Stream, csv_chunks
 from baserate.model.fields import Strict
 from baserate.model.output import Infinity, ResultTable, as_csv, as_json
 from baserate.model.replies import Page, Paging
@@ -16,7 +16,7 @@ from baserate.service.runtime.access import Access
 from baserate.service.runtime.snapshots import View, held_view, view
 
 JSON, CSV = "application/json", "text/csv; charset=utf-8"
-CSV_PAGE = 20_000
+CSV_PAGE = 10_000
 
 
 class ReplyFormat(Strict):
@@ -54,18 +54,26 @@ def page_reply(page: Page[Any], item: type, query: ReplyFormat) -> Response:
 
 
 def listing(fetch: Callable[[L], Page[Any]], query: L, item: type) -> Response:
+    """Reply as `paged` does, with pages that are fetched one by one."""
+
+    def pages(asked: L) -> Iterator[Page[Any]]:
+        yield (page := fetch(asked))
+        while page["next"]:
+            yield (page := fetch(asked.model_copy(update={"cursor": page["next"]})))
+
+    return paged(pages, query, item)
+
+
+def paged(pages: Callable[[L], Iterator[Page[Any]]], query: L, item: type) -> Response:
     """Reply with a page of a list, or with all its pages as CSV."""
     if query.format == "json" or query.page_size is not None:
-        return page_reply(fetch(query), item, query)
-    query = query.model_copy(update={"page_size": CSV_PAGE})
+        return page_reply(next(pages(query)), item, query)
+    every = pages(query.model_copy(update={"page_size": CSV_PAGE}))
+    return csv_stream((ResultTable.of(page["items"], item) for page in every), query)
 
-    def chunks(page: Page[Any]) -> Iterator[str]:
-        yield as_csv(ResultTable.of(page["items"], item), query.infinity)
-        while page["next"]:
-            page = fetch(query.model_copy(update={"cursor": page["next"]}))
-            yield as_csv(ResultTable.of(page["items"], item), query.infinity, header=False)
 
-    return StreamingResponse(chunks(fetch(query)), media_type=CSV)
+def csv_stream(tables: Iterable[ResultTable], query: ReplyFormat) -> Response:
+    return Stream(csv_chunks(tables, query.infinity), CSV)
 
 
 async def cached(request: Request, access: Access, respond: Callable[[View], Response]) -> Response:

@@ -12,11 +12,13 @@ from fastapi import Depends, Path, Request
 
 from baserate.api.parameters import check_parameters
 from baserate.api.pools import TOKEN_CHECKS
+from baserate.api.rate_limit import network
 from baserate.errors import Invalid, NotFound, Unauthenticated
 from baserate.model.fields import id_problem
 from baserate.model.tournament import Role
 from baserate.service.runtime.access import Access, Caller, enter, identify, require_admin
 from baserate.service.runtime.context import Service
+from baserate.service.runtime.shares import Party, party
 
 T = TypeVar("T")
 TOURNAMENT = "/v1/tournaments/{tournament}"
@@ -36,7 +38,14 @@ async def _admit(request: Request, check: Callable[[Service, Caller], T]) -> T:
     if caller.idempotency_key is not None and (cause := id_problem(caller.idempotency_key)):
         raise Invalid.at("Idempotency-Key", cause)
     check_parameters(request)
+    name_party(request, caller.token)
     return admitted
+
+
+def name_party(request: Request, token: str | None) -> None:
+    """Say whose share of the threads and the queue this request's work counts against."""
+    address = network(request.client.host) if request.client else ""
+    party.set(Party(f"token {token}" if token else address, request.path_params.get("tournament")))
 
 
 def caller_of(request: Request) -> Caller:
@@ -71,6 +80,7 @@ def _in_service(check: Callable[[Service, Caller], object]) -> Callable[..., Awa
 async def _ignore_token(request: Request) -> None:
     request.state.caller = Caller()
     check_parameters(request)
+    name_party(request, None)
 
 
 TheService = Annotated[Service, Depends(_service)]

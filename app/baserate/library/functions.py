@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from baserate.errors import Invalid
-from baserate.evaluation.boards.groups import group_board, in_group, tag_values
+from baserate.evaluation.boards.groups import group_boards, in_group, tag_values
 from baserate.evaluation.boards.leaderboard import board
 from baserate.evaluation.reports.comparison import comparison
 from baserate.evaluation.reports.diagnostics.report import diagnostics
@@ -88,9 +88,7 @@ def score(
     if by is None:
         whole = Leaderboard(**vars(board(season, parameters)))
         return whole.page(rows.offset, rows.limit)._with(receipt=receipt)
-    boards = (
-        group_board(season, parameters, by, group) for group in tag_values(season, parameters, by)
-    )
+    boards = group_boards(season, parameters, by)
     pages = (GroupLeaderboard(**vars(each.page(rows.offset, rows.limit))) for each in boards)
     return Leaderboards(by, pages)._with(receipt=receipt)
 
@@ -112,7 +110,7 @@ def diagnose(
     season, receipt = _season(data, source, _completed(options, source, by), scope, by)
 
     def reports() -> Iterator[tuple[object, DiagnosticsReport]]:
-        for group in tag_values(season, scope, by) if by else [""]:
+        for group in tag_values(season.state, scope, by) if by else [""]:
             table = score_table(season, in_group(scope, by, group) if by else scope)
             for entrant in table.names[: len(table.keys)]:
                 found = diagnostics(table.record(entrant), bins=own.bins)

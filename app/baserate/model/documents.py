@@ -62,7 +62,7 @@ class ForecastForm(Strict):
     confidence: Number | None = None
     quantiles: Annotated[dict[str, Number], Field(min_length=1)] | None = None
     interval: Interval | None = None
-    samples: Annotated[list[Number], Field(min_length=1)] | None = None
+    samples: Annotated[list[Number], Field(min_length=1, fail_fast=True)] | None = None
     distribution: Distribution | None = None
     point: Number | None = None
 

@@ -17,11 +17,12 @@ from pydantic import (
 )
 
 from baserate.errors import Cause, Invalid, Problem
-from baserate.model.limits import LIMITS, past
+from baserate.model.limits import LIMITS, counted_first, past
 from baserate.scoring.validity import LARGEST
 from baserate.wording import counted
 
 M = TypeVar("M", bound=BaseModel)
+T = TypeVar("T")
 
 BASE_RATE = "base-rate"
 # Each one's forecasts come from `evaluation/benchmarks/built_in.py`.
@@ -101,6 +102,10 @@ Id = Annotated[str, Field(min_length=1), AfterValidator(_check_id)]
 Slug = Annotated[str, Field(pattern=_SLUG), AfterValidator(_check_id)]
 Text = Annotated[str, Field(max_length=TEXT_LENGTH), AfterValidator(_check_text)]
 Time = Annotated[AwareDatetime, BeforeValidator(_require_iso), AfterValidator(_to_utc)]
+# A list from a body is counted first, and checked only as far as its first bad item.
+COUNTED = counted_first("items", "items in a list")
+ListOf = Annotated[list[T], Field(fail_fast=True), COUNTED]
+FilledListOf = Annotated[list[T], Field(min_length=1, fail_fast=True), COUNTED]
 Flag = Annotated[bool, Field(strict=True)]
 Finite = Annotated[float, Field(strict=True, allow_inf_nan=False)]
 Number = Annotated[Finite, AfterValidator(_check_size)]

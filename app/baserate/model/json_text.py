@@ -2,10 +2,15 @@
 
 import json
 from collections import Counter
+from itertools import islice
 from typing import Any
 
 from baserate.errors import Cause, Invalid, Problem
 from baserate.model.fields import pointer
+from baserate.model.limits import LIMITS
+
+# Each unknown key makes an error. Below this, a field's own limit gives the better message.
+MOST_KEYS = 10 * max(LIMITS.categories, LIMITS.levels, 1000)
 
 
 class _Repeated(dict[str, Any]):
@@ -19,6 +24,9 @@ def parse_json(data: bytes, what: str = "the body") -> Any:
     repeated: list[_Repeated] = []
 
     def build(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        if len(pairs) > MOST_KEYS:
+            cause = f"{what} has an object with more than {MOST_KEYS:,} keys"
+            raise Invalid.at("", Cause("past_limit", cause))
         built = dict(pairs)
         if len(built) == len(pairs):
             return built
@@ -45,4 +53,7 @@ def _repeats(value: Any, path: tuple[object, ...]) -> list[Problem]:
     if not isinstance(value, dict | list):
         return []
     inner = value.items() if isinstance(value, dict) else enumerate(value)
-    return [each for key, item in inner for each in _repeats(item, (*path, key))][:100]
+    nested = ((key, item) for key, item in inner if isinstance(item, dict | list))
+    return list(
+        islice((each for key, item in nested for each in _repeats(item, (*path, key))), 100)
+    )

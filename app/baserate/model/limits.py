@@ -2,7 +2,7 @@
 
 import os
 
-from pydantic import AfterValidator, BaseModel, PositiveInt
+from pydantic import AfterValidator, BaseModel, BeforeValidator, PositiveInt
 
 from baserate.errors import Cause
 
@@ -55,3 +55,14 @@ def at_most(limit: str) -> AfterValidator:
         return count
 
     return AfterValidator(check)
+
+
+def counted_first(limit: str, what: str) -> BeforeValidator:
+    """Annotate a list or an object with its limit, which is checked before any of its items."""
+
+    def check(given: object) -> object:
+        if isinstance(given, list | tuple | dict) and len(given) > getattr(LIMITS, limit):
+            raise ValueError(past(limit, what))
+        return given
+
+    return BeforeValidator(check)

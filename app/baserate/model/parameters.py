@@ -3,9 +3,15 @@
 from datetime import datetime
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, field_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    ValidationInfo,
+    field_validator,
+)
 
-from baserate.model.fields import BASE_RATE, BUILT_IN, Id, Strict, Text, Time
+from baserate.model.fields import BASE_RATE, BUILT_IN, COUNTED, Id, Strict, Text, Time
 from baserate.model.limits import at_most
 from baserate.scoring.forecasts import Kind
 from baserate.scoring.rules import RULES
@@ -60,9 +66,9 @@ Share = Annotated[float, Field(gt=0, lt=1)]
 
 class EventFilters(Strict):
     kind: Kind | None = Field(None, description="Only events of this kind.")
-    tag: tuple[Annotated[Text, AfterValidator(_check_tag)], ...] = Field(
-        (), description="Only events with this key:value. One key's values are alternatives."
-    )
+    tag: Annotated[
+        tuple[Annotated[Text, AfterValidator(_check_tag)], ...], Field(fail_fast=True), COUNTED
+    ] = Field((), description="Only events with this key:value. One key's values are alternatives.")
 
 
 class Scope(EventFilters):
@@ -100,9 +106,9 @@ class BoardParameters(Scope):
         le=1,
         description="Entrants who answered a smaller share of events are unranked.",
     )
-    include: Annotated[tuple[OptionalEntrant, ...], BeforeValidator(_split_commas)] = Field(
-        (), description="More built-in entrants to show."
-    )
+    include: Annotated[
+        tuple[OptionalEntrant, ...], Field(fail_fast=True), BeforeValidator(_split_commas), COUNTED
+    ] = Field((), description="More built-in entrants to show.")
 
 
 Bins = Annotated[int, Field(ge=1), at_most("bins")]

@@ -1,5 +1,6 @@
 """What the service answers about a tournament's records."""
 
+from collections.abc import Iterable
 from datetime import datetime
 from typing import Any, Generic, NotRequired, TypeVar
 
@@ -15,6 +16,8 @@ from baserate.scoring.forecasts import Kind
 
 T = TypeVar("T")
 
+# A page ends early once it holds this many numbers.
+PAGE_NUMBERS = 500_000
 DRY_RUN_NOTE = "This was a dry run: nothing was stored."
 
 
@@ -39,6 +42,18 @@ class Paging(Strict):
 class Page(TypedDict, Generic[T]):
     items: list[T]
     next: str | None
+
+
+def take_page(sized: Iterable[tuple[object, T, int]], limit: int) -> Page[T]:
+    """Take a page from items, each with its cursor and its count of numbers. Read one past it."""
+    keyed, numbers = [], 0
+    for cursor, item, size in sized:
+        keyed.append((cursor, item))
+        if len(keyed) > limit:
+            break
+        if (numbers := numbers + size) > PAGE_NUMBERS:
+            limit = len(keyed)
+    return page_of(keyed, limit)
 
 
 def page_of(keyed: list[tuple[object, T]], limit: int) -> Page[T]:

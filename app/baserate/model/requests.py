@@ -10,7 +10,7 @@ from baserate.errors import Cause, ProblemList
 from baserate.model.documents import ForecastForm
 from baserate.model.events import Outcome
 from baserate.model.fields import BUILT_IN, Flag, Id, Number, Slug, Strict, Text, Time
-from baserate.model.limits import LIMITS, past
+from baserate.model.limits import counted_first
 from baserate.model.parameters import BoardParameters, BoardRule, RankingName, Timing
 from baserate.scoring.forecasts import LEVEL_DECIMALS, Kind
 from baserate.scoring.validity import LARGEST
@@ -52,16 +52,12 @@ def _check_entrant(entrant: str) -> str:
 
 
 def _check_categories(categories: list[str]) -> list[str]:
-    if len(categories) > LIMITS.categories:
-        raise ValueError(past("categories", "categories"))
     if len(set(categories)) < len(categories):
         raise ValueError("a category is repeated")
     return categories
 
 
 def _check_levels(levels: list[float]) -> list[float]:
-    if len(levels) > LIMITS.levels:
-        raise ValueError(past("levels", "levels"))
     rounded = sorted(round(level, LEVEL_DECIMALS) for level in levels)
     if rounded[0] <= 0 or rounded[-1] >= 1:
         raise ValueError("a level must lie between 0 and 1")
@@ -90,8 +86,18 @@ def _check_reason(reason: str) -> str:
     return reason
 
 
-Categories = Annotated[list[Id], Field(min_length=2), AfterValidator(_check_categories)]
-LevelList = Annotated[list[Number], Field(min_length=1), AfterValidator(_check_levels)]
+Categories = Annotated[
+    list[Id],
+    Field(min_length=2, fail_fast=True),
+    counted_first("categories", "categories"),
+    AfterValidator(_check_categories),
+]
+LevelList = Annotated[
+    list[Number],
+    Field(min_length=1, fail_fast=True),
+    counted_first("levels", "levels"),
+    AfterValidator(_check_levels),
+]
 AnyOutcome = Annotated[Outcome, PlainValidator(_check_outcome, json_schema_input_type=Outcome)]
 Positive = Annotated[Number, Field(ge=1 / LARGEST)]
 Tags = Annotated[dict[Id, Text], Field(max_length=100), AfterValidator(_check_tags)]

@@ -8,8 +8,7 @@ from pydantic import Field, model_validator
 
 from baserate.errors import Invalid
 from baserate.model.documents import ForecastForm
-from baserate.model.fields import Finite, Flag, Id, Number, Score, Strict
-from baserate.model.limits import LIMITS, past
+from baserate.model.fields import FilledListOf, Finite, Flag, Id, ListOf, Number, Score, Strict
 from baserate.model.output import ResultTable
 from baserate.model.parameters import Bins, BoardRule, RuleName
 from baserate.model.requests import AnyOutcome, Categories, LevelList
@@ -22,8 +21,8 @@ StrictShare = Annotated[Finite, Field(gt=0, lt=1)]
 class Paired(Strict):
     """Forecasts, each with its outcome. Without `levels`, quantiles keep their own."""
 
-    forecasts: Annotated[list[ForecastForm], Field(min_length=1)]
-    outcomes: list[AnyOutcome]
+    forecasts: FilledListOf[ForecastForm]
+    outcomes: ListOf[AnyOutcome]
     categories: Categories | None = None
     ordered: Flag = False
     levels: LevelList | None = None
@@ -32,8 +31,6 @@ class Paired(Strict):
 
     @model_validator(mode="after")
     def _pairs_up(self) -> Self:
-        if len(self.forecasts) > LIMITS.items:
-            raise ValueError(past("items", "items in a list"))
         if len(self.outcomes) != len(self.forecasts):
             counts = f"{len(self.forecasts)} forecasts and {len(self.outcomes)} outcomes"
             raise ValueError(f"each forecast needs one outcome, and there are {counts}")
@@ -55,7 +52,7 @@ class Paired(Strict):
 
 
 class ScoreRequest(Paired):
-    rules: Annotated[list[RuleName], Field(min_length=1, max_length=len(RULES))]
+    rules: Annotated[list[RuleName], Field(min_length=1, max_length=len(RULES), fail_fast=True)]
 
 
 @dataclass(frozen=True)
@@ -109,8 +106,8 @@ class DiagnosticsRequest(Paired):
 
     rule: BoardRule | None = None
     bins: Annotated[Bins, Field(strict=True)] | None = None
-    weights: list[Annotated[Number, Field(gt=0)]] | None = None
-    clusters: list[Id] | None = None
+    weights: ListOf[Annotated[Number, Field(gt=0)]] | None = None
+    clusters: ListOf[Id] | None = None
 
     @model_validator(mode="after")
     def _one_for_each(self) -> Self:
@@ -121,10 +118,4 @@ class DiagnosticsRequest(Paired):
 
 
 class RepairRequest(Strict):
-    probabilities: list[Annotated[Finite, Field(ge=0, le=1)]]
-
-    @model_validator(mode="after")
-    def _within_the_limit(self) -> Self:
-        if len(self.probabilities) > LIMITS.items:
-            raise ValueError(past("items", "items in a list"))
-        return self
+    probabilities: ListOf[Annotated[Finite, Field(ge=0, le=1)]]

@@ -13,6 +13,8 @@ from functools import partial
 from threading import Lock
 from typing import Any, TypeVar
 
+from baserate import stopping
+
 S = TypeVar("S")
 T = TypeVar("T")
 Task = Callable[[], T]
@@ -35,7 +37,7 @@ class _Offer:
     def take(self) -> None:
         if self._taken.acquire(blocking=False):
             try:
-                self.result.set_result(self._context.run(self._task))
+                self.result.set_result(self._context.run(_run, self._task))
             except BaseException as error:
                 self.result.set_exception(error)
 
@@ -52,7 +54,7 @@ def together(*tasks: Task[Any], size: int) -> list[Any]:
     spare, this thread takes up whatever else is on offer.
     """
     if size < WORTH_SHARING or len(tasks) < 2:
-        return [task() for task in tasks]
+        return list(map(_run, tasks))
     offers = [_Offer(task) for task in tasks]
     _offered.extend(offers[1:])
     _spare.submit(_help, lambda: False)
@@ -60,6 +62,11 @@ def together(*tasks: Task[Any], size: int) -> list[Any]:
         offer.take()
     _help(lambda: all(offer.result.done() for offer in offers))
     return [offer.result.result() for offer in offers]
+
+
+def _run(task: Task[T]) -> T:
+    stopping.check()  # Every long computation comes by here between its steps.
+    return task()
 
 
 def _help(enough: Callable[[], bool]) -> None:

@@ -1,25 +1,28 @@
 """Reading boards, and what lies behind them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing
 from itertools import islice
 
 import numpy as np
 
+from baserate import stopping
 from baserate.evaluation.boards import event_scores
-from baserate.evaluation.boards.groups import group_board, tag_values
+from baserate.evaluation.boards.groups import group_boards, tag_values
 from baserate.evaluation.boards.history import history
 from baserate.evaluation.boards.leaderboard import board
 from baserate.evaluation.boards.sensitivity import sensitivity
 from baserate.evaluation.scores.table import require_entrant, score_table
-from baserate.model.parameters import BoardParameters, Scope
-from baserate.model.replies import Page, Paging, page_of
+from baserate.evaluation.selection.state import state_of
+from baserate.model.parameters import BoardParameters, RowRange, Scope
+from baserate.model.replies import Page, Paging, take_page
 from baserate.model.results.board import Board, GroupBoard, HistoryRow, Sensitivity
 from baserate.model.results.event_scores import EventScore
 from baserate.service.resolutions import event_filter
 from baserate.service.runtime.snapshots import View
 
 ROW_BYTES = 1500
-GROUPS_IN_A_PAGE = 100
+GROUPS_IN_A_PAGE, ROWS_IN_A_PAGE = 100, 50_000
 
 
 def leaderboard(view: View, parameters: BoardParameters) -> Board:
@@ -33,15 +36,36 @@ def leaderboard(view: View, parameters: BoardParameters) -> Board:
 
 
 def leaderboards(
-    view: View, parameters: BoardParameters, by: str, start: int = 0, most: int | None = None
-) -> Page[GroupBoard]:
-    """Return a board for each value of a tag, from the `start`-th value on."""
+    view: View, parameters: BoardParameters, by: str, rows: RowRange, start: int = 0
+) -> Generator[GroupBoard, None, None]:
+    """Yield these rows of the board of each value of a tag, from the `start`-th value on.
+
+    It holds a slot of the queue until it is used up or closed.
+    """
     with view.service.queue.slot():
-        season = view.season(parameters)
-        values = tag_values(season, parameters, by)
-        end = start + (most or len(values))
-        items = [group_board(season, parameters, by, each) for each in values[start:end]]
-    return {"items": items, "next": str(end) if end < len(values) else None}
+        for each in group_boards(view.season(parameters), parameters, by, start):
+            yield each.page(rows.offset, rows.limit)
+
+
+def leaderboards_page(
+    view: View, parameters: BoardParameters, by: str, rows: RowRange, start: int
+) -> Page[GroupBoard]:
+    items, size = list[GroupBoard](), 0
+    with closing(leaderboards(view, parameters, by, rows, start)) as found:
+        for each in islice(found, GROUPS_IN_A_PAGE):
+            items.append(each)
+            if (size := size + len(each.rows)) >= ROWS_IN_A_PAGE:
+                break
+    end = start + len(items)
+    return {"items": items, "next": str(end) if end < group_count(view, parameters, by) else None}
+
+
+def group_count(view: View, parameters: BoardParameters, by: str) -> int:
+    def count() -> int:
+        return len(tag_values(state_of(view.snapshot, parameters, view.secret), parameters, by))
+
+    asked = ("groups", by, parameters.model_dump_json(include=set(Scope.model_fields)))
+    return view.cached(asked, lambda: view.queued(count), lambda _: ROW_BYTES)
 
 
 def history_of(
@@ -63,8 +87,8 @@ def scores(
     entrant: str | None = None,
     event: str | None = None,
     include: Sequence[str] = (),
-) -> Page[EventScore]:
-    """List each entrant's score on each event, by entrant and then by event."""
+) -> Iterator[Page[EventScore]]:
+    """Yield the pages of each entrant's score on each event, by entrant and then by event."""
     if entrant is not None:
         require_entrant(view.snapshot, "entrant", entrant)
     only = None
@@ -74,18 +98,21 @@ def scores(
     with view.service.queue.slot():
         table = score_table(view.season(scope), scope, [*include, entrant or ""])
         events = np.flatnonzero(table.chosen)
-        if only is not None:
-            events = events[events == only]
+        events = events if only is None else events[events == only]
         names = event_scores.entrants_on(table) if entrant is None else [entrant]
         keys = {each.id: key for key, each in view.snapshot.entrants.items()}
-        first, done = paging.position(0, 0)
 
-        def rows() -> Iterator[tuple[object, EventScore]]:
-            for row, name in enumerate(names[first:], first):
-                start = min(done, len(events)) if row == first else 0
-                some = events[start : start + paging.limit + 1]
-                explained = event_scores.event_scores(table, name, keys.get(name), some)
-                for at, each in enumerate(explained, start + 1):
-                    yield f"{row}.{at}", each
+    def rows(first: int, done: int) -> Iterator[tuple[object, EventScore, int]]:
+        for row in range(first, len(names)):
+            stopping.check()
+            start = min(done, len(events)) if row == first else 0
+            some, name = events[start : start + paging.limit + 1], names[row]
+            explained = event_scores.event_scores(table, name, keys.get(name), some)
+            for at, each in enumerate(explained, start + 1):
+                yield f"{row}.{at}", each, each.numbers()
 
-        return page_of(list(islice(rows(), paging.limit + 1)), paging.limit)
+    while True:
+        yield (page := take_page(rows(*paging.position(0, 0)), paging.limit))
+        if page["next"] is None:
+            return
+        paging = paging.model_copy(update={"cursor": page["next"]})

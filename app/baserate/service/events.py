@@ -1,5 +1,6 @@
 """Creating, reading, changing and deleting events."""
 
+from collections.abc import Iterator
 from typing import Literal
 
 from baserate.errors import Cause, Conflict, Invalid, NotFound
@@ -7,15 +8,17 @@ from baserate.intake.events import changed, close_problem, differences, event_re
 from baserate.intake.resolutions import early_problem
 from baserate.model.events import Event, Status, tag_filter
 from baserate.model.parameters import EventFilters
-from baserate.model.replies import EventReply, EventsReceipt, Page, Paging, page_of
+from baserate.model.replies import EventReply, EventsReceipt, Page, Paging, take_page
 from baserate.model.requests import EventChange, NewEvent, Posted
 from baserate.model.times import UNTIMED, present
 from baserate.service.runtime import writes
 from baserate.service.runtime.access import Access
 from baserate.service.runtime.context import Service
+from baserate.service.runtime.queue import PassOver
 from baserate.store import bundles, events, packs, resolutions
+from baserate.store.database import Connection
 
-FILTERED_AT_ONCE = 1000
+EVENTS_AT_ONCE = 1001
 
 
 def create(service: Service, access: Access, body: Posted[NewEvent]) -> EventsReceipt:
@@ -74,17 +77,30 @@ def page(
             filters.kind in (None, event.kind) and has_tags(event) and open_at <= event.open_until
         )
 
-    found: list[Event] = []
     filtered = filters.tag or filters.kind or open_at != UNTIMED
-    at_once = max(paging.limit + 1, FILTERED_AT_ONCE if filtered else 0)
+    at_once = EVENTS_AT_ONCE if filtered else min(paging.limit + 1, EVENTS_AT_ONCE)
+
+    def passing(connection: Connection, pass_over: PassOver) -> Iterator[tuple[int, Event, int]]:
+        last = after
+        while some := events.page(connection, key, last, at_once, status):
+            for event in some:
+                if passes(event):
+                    yield event.key, event, len(event.categories) + len(event.levels)
+                else:
+                    pass_over(1)
+            last = some[-1].key
+
+    def read(pass_over: PassOver) -> Page[EventReply]:
+        with service.database.connect() as connection:
+            found = take_page(passing(connection, pass_over), paging.limit)
+        return {"items": list(map(event_reply, found["items"])), "next": found["next"]}
+
+    return service.queue.if_long(read)
+
+
+def every(service: Service, access: Access) -> list[EventReply]:
     with service.database.connect() as connection:
-        while len(found) <= paging.limit:
-            some = events.page(connection, key, after, at_once, status)
-            found += filter(passes, some)
-            if len(some) < at_once:
-                break
-            after = some[-1].key
-    return page_of([(event.key, event_reply(event)) for event in found], paging.limit)
+        return list(map(event_reply, events.page(connection, access.tournament.key)))
 
 
 def read(service: Service, access: Access, event: str) -> EventReply:

@@ -1,13 +1,20 @@
 """Exporting a tournament, without its tokens, to one file, and restoring it."""
 
 import json
+from collections.abc import Generator, Iterator
 from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
+import numpy as np
+import polars as pl
 from pydantic_core import to_json
 
+from baserate import stopping
 from baserate.errors import Cause, Conflict, Invalid
-from baserate.files.export.forecasts import write_forecasts
+from baserate.files.export.forecasts import forecasts_table
 from baserate.files.export.members import read_export, write_export
 from baserate.intake.events import event_reply
 from baserate.intake.restore_plan import RestorePlan, plan_restore
@@ -20,6 +27,7 @@ from baserate.model.export import (
     Export,
     ExportedTournament,
 )
+from baserate.model.limits import MB
 from baserate.model.replies import TournamentReply
 from baserate.model.requests import TournamentChange
 from baserate.model.times import to_datetime, to_micros
@@ -27,41 +35,69 @@ from baserate.model.tournament import Tournament
 from baserate.service.runtime import writes
 from baserate.service.runtime.access import Access, Caller, no_tournament
 from baserate.service.runtime.context import Service
+from baserate.service.runtime.scratch import on_temporary_disk
 from baserate.service.tournaments import NO_TOURNAMENT, tournament_reply
 from baserate.store import bundles, entrants, events, packs, resolutions, standings, tournaments
 from baserate.store.database import Connection, now
 
+ENTRIES_AT_ONCE = 2000
 _ABOUT_STANDINGS = ("id", "created_at", "author", "parameters")
 _DERIVED = ("cutoff", "open_until")
 
 
-def export(service: Service, access: Access) -> bytes:
+def export(service: Service, access: Access) -> Generator[bytes, None, None]:
+    """Yield the export in chunks. It is written to disk first, so a slow caller holds up no one."""
+    with on_temporary_disk(), TemporaryDirectory(prefix="baserate-export-") as folder:
+        with service.queue.slot(), service.database.read() as connection:
+            path = _write(connection, access, Path(folder))
+        with path.open("rb") as file:
+            yield from iter(partial(file.read, MB), b"")
+
+
+def _write(connection: Connection, access: Access, folder: Path) -> Path:
     key = access.tournament.key
-    with service.queue.slot():
-        with service.database.read() as connection:
-            settings = tournaments.get(connection, key)
-            if settings is None:
-                raise no_tournament(access.tournament.id)
-            roster, declared = entrants.page(connection, key), events.page(connection, key)
-            history, signed = bundles.load_signed(connection, key, [e.key for e in declared])
-            record = resolutions.page(connection, key, 0, None)
-            names = [name for name, _ in standings.listed(connection, key)]
-            frozen = [standings.get(connection, key, name) or "" for name in names]
-        by_key = {event.key: event for event in declared}
-        return write_export(
-            {name: getattr(settings, name) for name in ExportedTournament.model_fields}
-            | {"created_at": to_datetime(settings.created_at)},
-            write_forecasts(history, signed, roster, declared),
-            {
-                ENTRANTS: (
-                    {"id": each.id, "name": each.name, "created_at": to_datetime(each.created_at)}
-                    for each in roster
-                ),
-                EVENTS: map(_event_entry, declared),
-                RESOLUTIONS: (_resolution_entry(each, by_key[each.event]) for _, each in record),
-                STANDINGS: map(_standings_entry, frozen),
-            },
-        )
+    if (settings := tournaments.get(connection, key)) is None:
+        raise no_tournament(access.tournament.id)
+    roster = entrants.page(connection, key)
+    ids = {each.key: each.id for each in roster}
+
+    def tables() -> Iterator[pl.DataFrame]:
+        for some in bundles.walk(connection, key):
+            by = {each: ids[each] for each in np.unique(some.history.entrant).tolist()}
+            on = events.by_key(connection, key, np.unique(some.history.event).tolist())
+            yield forecasts_table(some.history, some.signed, by, on)
+
+    def declared(after: int = -1) -> Iterator[dict[str, Any]]:
+        while some := events.page(connection, key, after, ENTRIES_AT_ONCE):
+            stopping.check()
+            yield from map(_event_entry, some)
+            after = some[-1].key
+
+    def record(after: int = 0) -> Iterator[dict[str, Any]]:
+        while some := resolutions.page(connection, key, after, ENTRIES_AT_ONCE):
+            stopping.check()
+            on = events.by_key(connection, key, list({each.event for _, each in some}))
+            yield from (_resolution_entry(each, on[each.event]) for _, each in some)
+            after = some[-1][0]
+
+    frozen = (
+        standings.get(connection, key, name) or "" for name, _ in standings.listed(connection, key)
+    )
+    return write_export(
+        folder,
+        {name: getattr(settings, name) for name in ExportedTournament.model_fields}
+        | {"created_at": to_datetime(settings.created_at)},
+        tables(),
+        {
+            ENTRANTS: (
+                {"id": each.id, "name": each.name, "created_at": to_datetime(each.created_at)}
+                for each in roster
+            ),
+            EVENTS: declared(),
+            RESOLUTIONS: record(),
+            STANDINGS: map(_standings_entry, frozen),
+        },
+    )
 
 
 def restore(service: Service, caller: Caller, data: bytes, name: str | None) -> TournamentReply:

@@ -1,32 +1,22 @@
-"""Submitting forecasts live, and reading them back."""
-
-from collections.abc import Iterator
-from typing import cast
+"""Submitting forecasts live."""
 
 import numpy as np
 
-from baserate.errors import Cause, Conflict, Forbidden, Invalid, ProblemList
+from baserate.errors import Cause, Conflict, Forbidden, ProblemList
 from baserate.intake.forecasts import Validator, batch_of, check_complete
 from baserate.intake.repeats import drop_repeats
 from baserate.model.batch import Batch
 from baserate.model.default_rule import default_rule
-from baserate.model.documents import posted_document
 from baserate.model.events import Event
 from baserate.model.history import History
 from baserate.model.limits import LIMITS
-from baserate.model.replies import ForecastReply, Page, Paging, Receipt, page_of
+from baserate.model.replies import Receipt
 from baserate.model.requests import Posted, Submission, no_entrant
-from baserate.model.times import optional_datetime, present, to_datetime, to_text
-from baserate.scoring.forecasts import Form
-from baserate.service.resolutions import event_filter
+from baserate.model.times import to_text
 from baserate.service.runtime import writes
 from baserate.service.runtime.access import Access
 from baserate.service.runtime.context import Service
 from baserate.store import bundles, entrants, events
-from baserate.store.database import Connection
-
-# A page of forecasts ends early once it holds this many numbers.
-PAGE_NUMBERS = 2_000_000
 
 
 def submit(service: Service, access: Access, body: Posted[Submission]) -> Receipt:
@@ -93,72 +83,6 @@ def record_live(
             write.change(first_rule=default_rule(first, new.forecasts.form[0], among))
         bundles.add(connection, write.key, new, write.author, None)
     return len(new), unchanged
-
-
-def page(
-    service: Service,
-    access: Access,
-    paging: Paging,
-    entrant: str | None = None,
-    event: str | None = None,
-) -> Page[ForecastReply]:
-    """List the forecasts that the caller may see, by event and then in order of arrival."""
-    with service.database.read() as connection:
-        found, limit, numbers = [], paging.limit, 0
-        for cursor, bundle, on, row in _visible(connection, access, paging, entrant, event):
-            found.append((cursor, bundle, on, row))
-            numbers += int(bundle.history.forecasts.width[row])
-            if len(found) > limit:
-                break
-            if numbers > PAGE_NUMBERS:
-                limit = len(found)
-        keys = list({int(bundle.history.entrant[row]) for _, bundle, _, row in found})
-        names = entrants.ids_of(connection, access.tournament.key, keys)
-    return page_of([(at, _reply(bundle, row, on, names)) for at, bundle, on, row in found], limit)
-
-
-def _visible(
-    connection: Connection, access: Access, paging: Paging, entrant: str | None, event: str | None
-) -> Iterator[tuple[str, bundles.Bundle, Event, int]]:
-    """Yield each forecast's cursor, bundle, event and row."""
-    key = access.tournament.key
-    named = entrants.find(connection, key, [name for name in (entrant, access.entrant) if name])
-    if entrant is not None and entrant not in named:
-        raise Invalid.at("entrant", no_entrant(entrant))
-    wanted = named[entrant].key if entrant else None
-    own = named[access.entrant].key if access.entrant in named else -1
-    only = None if event is None else event_filter(connection, key, event).key
-    first_event, first_bundle, last_row = paging.position(0, 0, -1)
-
-    ahead: dict[int, Event] = {}
-    now = present()
-    for bundle in bundles.walk(
-        connection, key, start=(first_event, first_bundle), event=only, entrant=wanted
-    ):
-        if bundle.event not in ahead:
-            ahead = {each.key: each for each in events.page(connection, key, bundle.event - 1, 200)}
-        on, authors = ahead[bundle.event], bundle.history.entrant
-        shown = np.ones(len(authors), dtype=bool) if wanted is None else authors == wanted
-        if on.secret_until > now and not access.organises:
-            shown &= authors == own
-        if bundle.key == first_bundle:
-            shown[: last_row + 1] = False
-        for row in np.flatnonzero(shown).tolist():
-            yield f"{bundle.event}.{bundle.key}.{row}", bundle, on, row
-
-
-def _reply(bundle: bundles.Bundle, row: int, event: Event, names: dict[int, str]) -> ForecastReply:
-    history = bundle.history
-    form, numbers = Form(history.forecasts.form[row]), history.forecasts.numbers(row)
-    reply = {
-        "event": event.id,
-        "entrant": names[int(history.entrant[row])],
-        **posted_document(form, numbers, event.labels),
-        "made_at": optional_datetime(int(history.made_at[row])),
-        "received_at": to_datetime(history.received_at[row]),
-        "author": bundle.author,
-    }
-    return cast(ForecastReply, reply | {"reason": bundle.reason} if bundle.reason else reply)
 
 
 def _why_not_open(event: Event, access: Access, now: int) -> str | None:

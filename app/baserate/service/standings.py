@@ -15,8 +15,12 @@ from baserate.service import boards
 from baserate.service.runtime import writes
 from baserate.service.runtime.access import Access
 from baserate.service.runtime.context import Service
+from baserate.service.runtime.queue import PassOver
 from baserate.service.runtime.snapshots import view
 from baserate.store import standings
+
+# About how long a row of a frozen board is.
+ROW_CHARACTERS = 600
 
 
 def freeze(service: Service, access: Access, body: NewStandings) -> Standings:
@@ -44,10 +48,15 @@ def freeze(service: Service, access: Access, body: NewStandings) -> Standings:
 
 
 def read(service: Service, access: Access, name: str) -> Standings:
-    with service.database.connect() as connection:
-        if document := standings.get(connection, access.tournament.key, name):
-            return _from_json(document)
-    raise NotFound(f"There are no standings {name!r}.")
+    def whole(pass_over: PassOver) -> Standings:
+        with service.database.connect() as connection:
+            document = standings.get(connection, access.tournament.key, name)
+        if not document:
+            raise NotFound(f"There are no standings {name!r}.")
+        pass_over(len(document) // ROW_CHARACTERS)
+        return _from_json(document)
+
+    return service.queue.if_long(whole)
 
 
 def page(service: Service, access: Access, paging: Paging) -> Page[StandingsEntry]:

@@ -5,16 +5,25 @@ submission is still one small insert. Bundles are only ever appended.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from operator import itemgetter
 
 import numpy as np
 from sqlalchemy import LargeBinary, bindparam, func, select, tuple_
 
+from baserate import stopping
 from baserate.model.history import History, Signed
 from baserate.model.times import UNTIMED
-from baserate.scoring.arrays import Bools, bounds_of, opens_run, ranges, stable_order, starts_of
+from baserate.scoring.arrays import (
+    Bools,
+    Ints,
+    bounds_of,
+    opens_run,
+    ranges,
+    stable_order,
+    starts_of,
+)
 from baserate.store import bulk, records
 from baserate.store.database import Connection
 from baserate.store.lookup import Lookup, TableRow
@@ -23,6 +32,8 @@ from baserate.store.tables import bundles
 SEVERAL = -1
 # Live forecasts are a row each, so a tournament is read and written in parts to save memory.
 EVENTS_AT_ONCE, FORECASTS_AT_ONCE = 50, 50_000
+# A walk starts with few bundles, since a page may need no more.
+FIRST_BUNDLES, BYTES_AT_ONCE = 64, 2 << 20
 
 _NAMES = ("event", "received_at", "records", "numbers", "key")
 _STORED = (
@@ -39,10 +50,29 @@ _NONE = History.empty()
 _HERE = bundles.c.tournament == bindparam("this")
 _SELECT = select(*(bundles.c[name] for name in _NAMES)).where(_HERE).execution_options(binary=True)
 _BY_ENTRANT = bundles.c.entrant.in_([bindparam("several", SEVERAL), bindparam("entrant")])
-_SIGNED = _SELECT.add_columns(bundles.c.author, bundles.c.reason)
+_BY_KEY = Lookup(
+    select(*(bundles.c[name] for name in (*_NAMES, "author", "reason"))).execution_options(
+        binary=True
+    ),
+    bundles.c.key,
+)
+# Both databases know a value's length without reading it.
+_SIZES = (
+    select(
+        bundles.c.event,
+        bundles.c.key,
+        func.length(bundles.c.records) + func.length(bundles.c.numbers),
+    )
+    .where(
+        _HERE,
+        bundles.c.event.between(bindparam("event"), bindparam("last")),
+        tuple_(bundles.c.event, bundles.c.key) >= tuple_(bindparam("event"), bindparam("key")),
+    )
+    .order_by(bundles.c.event, bundles.c.key)
+    .limit(bindparam("most"))
+)
 _RECORDS_BY = select(bundles.c.records).where(_HERE, _BY_ENTRANT).execution_options(binary=True)
 _OF_EVENTS = Lookup(_SELECT, bundles.c.event)
-_SIGNED_OF_EVENTS = Lookup(_SIGNED, bundles.c.event)
 _OF_EVENTS_BY = Lookup(_SELECT.where(_BY_ENTRANT), bundles.c.event)
 # A bundle is live or imported as a whole, so its first record tells which.
 _MADE_AT = func.substr(bundles.c.records, 1 + records.MADE_AT, 8, type_=LargeBinary)
@@ -55,12 +85,20 @@ _TIMED = Lookup(
 
 
 @dataclass(frozen=True)
-class Bundle:
-    key: int
-    event: int
-    author: str
-    reason: str | None
+class Bundles:
+    """Some bundles' forecasts. Each has the `key` of its bundle, and its `place` in that."""
+
     history: History
+    signed: Signed
+    key: Ints
+    place: Ints
+
+    def only(self, rows: Ints) -> "Bundles":
+        """Copy out these forecasts, so that the rest need not stay in memory."""
+        history = self.history[rows]
+        history = replace(history, forecasts=history.forecasts.compact())
+        signed = Signed(history.received_at, self.signed.by[rows], self.signed.signatures)
+        return Bundles(history, signed, self.key[rows], self.place[rows])
 
 
 def add(
@@ -132,48 +170,43 @@ def load(
     return History.join([*parts, _unpack(rows)])
 
 
-def load_signed(
-    connection: Connection, tournament: int, events: Sequence[int]
-) -> tuple[History, Signed]:
-    """Return the forecasts on these events, by event and arrival, and who stored them."""
-    codes: dict[tuple[str, str | None], int] = {}
-    parts, by = [], [np.zeros(0, np.int32)]
-    for some in in_parts(events):
-        found = _SIGNED_OF_EVENTS(connection, some, this=tournament)
-        rows = sorted(found, key=itemgetter(0, 4))
-        signers = [codes.setdefault(tuple(row[5:]), len(codes)) for row in rows]
-        by.append(np.repeat(np.array(signers, np.int32), records.counts([row[2] for row in rows])))
-        parts.append(_unpack(rows))
-    history = History.join(parts)
-    return history, Signed(history.received_at, np.concatenate(by), list(codes))
-
-
 def walk(
     connection: Connection,
     tournament: int,
-    *,
     start: tuple[int, int] = (0, 0),
-    event: int | None = None,
+    last_event: int = 2**31 - 1,
     entrant: int | None = None,
-) -> Iterator[Bundle]:
-    """Yield bundles by event and arrival, from the (event, key) `start` on.
+) -> Iterator[Bundles]:
+    """Yield bundles by event and arrival, from the (event, key) `start` on, a few MB at a time.
 
     With `entrant`, only those that may hold that entrant's forecasts.
     """
-    query = _SIGNED.where(
-        bundles.c.event >= bindparam("event"),
-        tuple_(bundles.c.event, bundles.c.key) >= tuple_(bindparam("event"), bindparam("key")),
+    query = _SIZES if entrant is None else _SIZES.where(_BY_ENTRANT)
+    among = {"this": tournament, "entrant": entrant, "last": last_event}
+    (event, key), most = start, FIRST_BUNDLES
+    while heads := connection.execute(
+        query, among | {"event": event, "key": key, "most": most}
+    ).all():
+        keys, sizes = ([row[column] for row in heads] for column in (1, 2))
+        parts = bounds_of(opens_run(np.cumsum(sizes) // BYTES_AT_ONCE))
+        for first, end in pairwise(parts.tolist()):
+            stopping.check()
+            yield _signed(sorted(_BY_KEY(connection, keys[first:end]), key=itemgetter(0, 4)))
+        if len(heads) < most:
+            return
+        event, key, most = heads[-1][0], keys[-1] + 1, min(4 * most, FORECASTS_AT_ONCE)
+
+
+def _signed(rows: Sequence[TableRow]) -> Bundles:
+    codes: dict[tuple[str, str | None], int] = {}
+    signers = np.array([codes.setdefault(tuple(row[5:]), len(codes)) for row in rows], np.int32)
+    history, counts = _unpack(rows), records.counts([row[2] for row in rows])
+    return Bundles(
+        history,
+        Signed(history.received_at, np.repeat(signers, counts), list(codes)),
+        np.repeat([row[4] for row in rows], counts),
+        np.arange(len(history)) - np.repeat(starts_of(counts), counts),
     )
-    if event is not None:
-        query = query.where(bundles.c.event == event)
-    if entrant is not None:
-        query = query.where(_BY_ENTRANT)
-    query = query.order_by(bundles.c.event, bundles.c.key).limit(200)
-    cursor = {"this": tournament, "entrant": entrant, "event": start[0], "key": start[1]}
-    while rows := connection.execute(query, cursor).all():
-        for row in rows:
-            yield Bundle(row.key, row.event, row.author, row.reason, _unpack([row]))
-        cursor |= {"event": rows[-1].event, "key": rows[-1].key + 1}
 
 
 def live_events(connection: Connection, tournament: int, events: Sequence[int]) -> set[int]:

@@ -5,7 +5,7 @@ from dataclasses import fields
 from operator import attrgetter
 from typing import Literal
 
-from sqlalchemy import bindparam, case, delete, select, update
+from sqlalchemy import bindparam, case, delete, func, select, update
 
 from baserate.model.events import Event, Status
 from baserate.store import bulk, tournaments
@@ -71,6 +71,27 @@ def page(
     elif status:
         query = query.where(events.c.status == status)
     return [_event(row) for row in connection.execute(query, {"this": tournament}).all()]
+
+
+def secrecy(
+    connection: Connection,
+    tournament: int,
+    first: int,
+    last: int,
+    limit: int,
+    at: int,
+    *,
+    skip_secret: bool,
+) -> list[tuple[int, bool]]:
+    """List the keys from `first` to `last`, and whether each event's forecasts are secret then.
+
+    This is `Event.secret_until` in SQL, so that the database can pass over the secret ones.
+    """
+    still_open = (events.c.status == "annulled") & (func.coalesce(events.c.closes_at, at) > at)
+    secret = (events.c.status == "unresolved") | still_open
+    query = select(events.c.key, secret).where(_HERE, events.c.key.between(first, last))
+    query = (query.where(~secret) if skip_secret else query).order_by(events.c.key).limit(limit)
+    return [(row[0], bool(row[1])) for row in connection.execute(query, {"this": tournament})]
 
 
 def stamped_since(connection: Connection, tournament: int, revision: int) -> list[Event]:

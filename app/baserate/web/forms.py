@@ -11,6 +11,7 @@ from starlette.types import Message
 from baserate.api.pools import TOKEN_CHECKS
 from baserate.errors import Invalid, TooLarge
 from baserate.model.limits import LIMITS, past
+from baserate.service.runtime.scratch import on_temporary_disk
 from baserate.web.visits import Visit
 
 
@@ -44,6 +45,7 @@ async def _receive(request: Request, limit: str, what: str, *, files: int) -> Fo
 
     admit(int(request.headers.get("content-length", 0)))
     try:
-        return await Request(request.scope, counted).form(max_files=files, max_fields=100)
+        with on_temporary_disk():
+            return await Request(request.scope, counted).form(max_files=files, max_fields=100)
     except (HTTPException, ClientDisconnect, ValueError):
         raise Invalid("The form arrived damaged or cut off. Send it again.") from None

@@ -7,6 +7,7 @@ from urllib.parse import urlencode
 from fastapi import APIRouter, Request, Response
 from fastapi.routing import APIRoute
 
+from baserate.api.roles import name_party
 from baserate.errors import STATUSES, BaserateError, NotFound, Unauthenticated
 from baserate.model.fields import id_problem
 from baserate.web import sessions
@@ -44,6 +45,7 @@ class PageRoute(APIRoute):
 
     async def _answer(self, request: Request, run: Handler, token: str | None) -> Response:
         visit = request.state.visit = PageVisit(request, token)
+        name_party(request, token)
         try:
             if any(id_problem(value) for value in request.path_params.values()):
                 raise NotFound("There is no such page.")

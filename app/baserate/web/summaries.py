@@ -20,7 +20,7 @@ from baserate.model.results.diagnostics import Diagnostics
 from baserate.model.results.event_scores import Document, EventScore
 from baserate.model.results.reports import Comparison, DecisionValue, Recalibration
 from baserate.scoring.rules import RULES, Options
-from baserate.service import events, forecasts, reports
+from baserate.service import events, forecast_list, reports
 from baserate.service.runtime.snapshots import View
 
 T = TypeVar("T")
@@ -106,11 +106,13 @@ def every_event(view: View) -> list[EventReply]:
     """Return the tournament's events in order of cut-off, those without one last."""
 
     def compute() -> list[EventReply]:
-        found = events.page(view.service, view.access, EVERYTHING)["items"]
+        found = events.every(view.service, view.access)
         found.sort(key=lambda e: (e["cutoff"] is None, e["cutoff"] or e["created_at"], e["id"]))
         return found
 
-    return view.cached("events", compute, lambda cached: ITEM_BYTES * (len(cached) + 1))
+    return view.cached(
+        "events", lambda: view.queued(compute), lambda cached: ITEM_BYTES * (len(cached) + 1)
+    )
 
 
 def profile(view: View, scope: Scope, entrant: str) -> Profile:
@@ -187,7 +189,10 @@ def _scored(view: View, event: Event, start: int, count: int) -> Entries:
 
 def _unscored(view: View, event: str, start: int, count: int) -> Entries:
     asking = view.service, view.access
-    described, posted = events.read(*asking, event), forecasts.page(*asking, UNSCORED, event=event)
+    described, posted = (
+        events.read(*asking, event),
+        forecast_list.page(*asking, UNSCORED, event=event),
+    )
     # A forecast without a time counts as made before any with one.
     posted["items"].sort(key=lambda f: (bool(f["made_at"]), f["made_at"] or f["received_at"]))
     made: dict[str, list[ForecastReply]] = {}

@@ -1,5 +1,6 @@
 """Routes for leaderboards and what lies behind them."""
 
+from collections.abc import Iterator
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Path, Query, Request, Response
@@ -8,20 +9,23 @@ from pydantic import Field
 from baserate.api.bodies import JsonObject
 from baserate.api.pools import READS, WRITES
 from baserate.api.replies import (
+    CSV,
     JSON,
     UNCHANGED,
     Listing,
     ReplyFormat,
     cached,
-    formatted,
+    csv_stream,
     listing,
     page_reply,
+    paged,
     reply,
 )
 from baserate.api.roles import TOURNAMENT, AsOrganiser, AsReader, TheService
+from baserate.api.streams import with_same_columns
 from baserate.model.fields import Id
 from baserate.model.limits import at_most
-from baserate.model.output import as_json
+from baserate.model.output import as_csv, as_json
 from baserate.model.parameters import BoardParameters, RowRange
 from baserate.model.replies import Page
 from baserate.model.requests import NewStandings
@@ -88,17 +92,31 @@ async def read_leaderboard(
 
 @router.get("/leaderboards", response_model=Page[GroupBoard], responses=UNCHANGED)
 async def list_leaderboards(
-    access: AsReader, request: Request, query: Annotated[GroupsQuery, Query()]
+    access: AsReader, service: TheService, request: Request, query: Annotated[GroupsQuery, Query()]
 ) -> Response:
-    """A board for each value of a tag: 100 in a page of JSON, and all of them as CSV."""
+    """A board for each value of a tag: up to 100 in a page of JSON, and all of them as CSV."""
+
+    start = int(query.cursor or 0)
+
+    def found(view: View) -> Iterator[GroupBoard]:
+        return boards.leaderboards(view, query, query.by, query, start)
 
     def respond(view: View) -> Response:
-        most = boards.GROUPS_IN_A_PAGE if query.format == "json" else None
-        page = boards.leaderboards(view, query, query.by, int(query.cursor or 0), most)
-        page["items"] = [board.page(query.offset, query.limit) for board in page["items"]]
-        return formatted(page, lambda: groups_table(page["items"]), query)
+        if query.format == "csv":
+            return Response(as_csv(groups_table(found(view)), query.infinity), media_type=CSV)
+        page = boards.leaderboards_page(view, query, query.by, query, start)
+        return Response(as_json(page, query.infinity), media_type=JSON)
 
-    return await cached(request, access, respond)
+    def stream_if_long() -> Response | None:
+        current = view(service, access)
+        groups = boards.group_count(current, query, query.by) - start
+        rows = min(len(current.snapshot.entrants), query.limit or boards.ROWS_IN_A_PAGE) + 1
+        if groups * rows <= boards.ROWS_IN_A_PAGE:
+            return None
+        return csv_stream(with_same_columns(groups_table([each]) for each in found(current)), query)
+
+    streamed = await READS.run(stream_if_long) if query.format == "csv" else None
+    return streamed or await cached(request, access, respond)
 
 
 @router.get("/scores", response_model=Page[EventScore])
@@ -108,7 +126,7 @@ def list_scores(
 ) -> Response:
     """Each event's score, with the forecast, outcome and stand-in behind it."""
     current = view(service, access)
-    return listing(
+    return paged(
         lambda q: boards.scores(current, q, q, q.entrant, q.event, q.include), query, EventScore
     )
 

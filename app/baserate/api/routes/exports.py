@@ -6,12 +6,13 @@ from fastapi import APIRouter, Depends, Query, Response
 from pydantic import Field
 
 from baserate.api.bodies import FileBody
-from baserate.api.pools import READS, UPLOADS
+from baserate.api.pools import UPLOADS
 from baserate.api.replies import (
     FILE_SCHEMA,
     FILE_TYPE,
 )
 from baserate.api.roles import Admin, AsOrganiser, TheService
+from baserate.api.streams import Stream
 from baserate.model.fields import Slug, Strict
 from baserate.model.replies import TournamentReply
 from baserate.service import exports
@@ -30,11 +31,10 @@ class RestoreQuery(Strict):
     response_class=Response,
     responses={200: {"content": {FILE_TYPE: {"schema": FILE_SCHEMA}}}},
 )
-@READS
-def export_tournament(access: AsOrganiser, service: TheService) -> Response:
+async def export_tournament(access: AsOrganiser, service: TheService) -> Response:
     """The whole tournament, less its tokens, as a zip of JSON and Parquet. For organisers."""
     headers = {"Content-Disposition": f'attachment; filename="{access.tournament.id}.zip"'}
-    return Response(exports.export(service, access), headers=headers, media_type=FILE_TYPE)
+    return Stream(exports.export(service, access), FILE_TYPE, headers)
 
 
 @router.post("/restore", status_code=201)

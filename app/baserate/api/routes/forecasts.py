@@ -15,7 +15,7 @@ from baserate.api.roles import TOURNAMENT, AsEntrant, AsReader, TheService
 from baserate.model.fields import Id
 from baserate.model.replies import ForecastReply, Page, Receipt
 from baserate.model.requests import Posted, Submission
-from baserate.service import forecasts
+from baserate.service import forecast_list, forecasts
 
 router = APIRouter(prefix=TOURNAMENT, tags=["Forecasts"])
 
@@ -46,5 +46,5 @@ def list_forecasts(
     While an event is unresolved, only its author and organisers see a forecast on it.
     """
     return listing(
-        lambda q: forecasts.page(service, access, q, q.entrant, q.event), query, ForecastReply
+        lambda q: forecast_list.page(service, access, q, q.entrant, q.event), query, ForecastReply
     )

@@ -26,12 +26,16 @@ class Benchmarks:
     """Forecasts indexed by event key. An event that has none holds a withdrawal.
 
     `overall` is the best constant forecast in hindsight, on the events where `base_rate` is allowed
-    hindsight. It is None if it equals `base_rate`.
+    hindsight. `differs` marks where it is not `base_rate`.
     """
 
     base_rate: Forecasts
     stand_in: Forecasts
-    overall: Forecasts | None
+    overall: Forecasts
+    differs: Bools
+
+    def __getitem__(self, keys: Ints | slice) -> "Benchmarks":
+        return Benchmarks(*(each[keys] for each in vars(self).values()))
 
 
 class _Builder:
@@ -57,7 +61,7 @@ def forecast_benchmarks(
     """Forecast the `covered` events. `members` marks the events that make up the classes."""
     state = season.state
     builders = base_rate, stand_in, overall = [_Builder(len(members)) for _ in range(3)]
-    differs = False
+    differs = np.zeros(len(members), dtype=bool)
     declared = state.snapshot.base_rates.present
     keys = np.flatnonzero(members)
     sizes = np.array([shape.size or shape.kind == "binary" for shape in state.shapes], dtype=int)
@@ -68,24 +72,27 @@ def forecast_benchmarks(
                 _put_outcomes(past, rule, log1p, *builders)
             else:
                 tables = _frequencies(past, members, season.clock.elapsed)
-                differs |= not np.array_equal(tables[0], tables[2])
+                differs[past.events] = (tables[0] != tables[2]).any(axis=1)
                 for builder, table in zip(builders, tables, strict=True):
                     builder.put(past.events, _as_probabilities(table, state.kind[alike[0]]))
     for builder in builders:
         builder.put(np.flatnonzero(declared), state.snapshot.base_rates, np.flatnonzero(declared))
-    pooled = overall.forecasts() if differs else None
     skipped = stand_in.forecasts()
-    return Benchmarks(skipped if rule.kinds == NUMERIC else base_rate.forecasts(), skipped, pooled)
+    issued = skipped if rule.kinds == NUMERIC else base_rate.forecasts()
+    return Benchmarks(issued, skipped, overall.forecasts() if differs.any() else issued, differs)
 
 
 def other_outcomes(
     state: State, members: Bools, events: Ints, by: Grouping, *, rule: Rule, log1p: bool
 ) -> Forecasts:
-    """Forecast numeric events in hindsight, from the earlier and later outcomes of their group."""
+    """Forecast numeric events in hindsight, from the earlier and later outcomes of their group.
+
+    The result is indexed by event key.
+    """
     builder, until = _Builder(len(members)), np.full(len(events), NEVER)
     past = Past.of(state, np.flatnonzero(members), state.known_at, events, until, by)
     _put_outcomes(past, rule, log1p, builder)
-    return builder.forecasts()[events]
+    return builder.forecasts()
 
 
 def _as_probabilities(table: Floats, kind: str) -> Forecasts:

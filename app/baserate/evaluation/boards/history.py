@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from baserate import stopping
 from baserate.evaluation.boards.leaderboard import board_table
 from baserate.evaluation.ranking.ranks import rank_rows
 from baserate.evaluation.selection.season import Season
@@ -40,6 +41,7 @@ def history(
     count = min(points or LIMITS.curve_points, max(FEWEST_POINTS, affordable), len(moments))
     rows, by_name = [], np.argsort(np.argsort(table.names))
     for moment in moments[np.linspace(len(moments) - 1, 0, count).round().astype(int)[::-1]]:
+        stopping.check()
         so_far, at = cells.on(time <= moment), to_datetime(moment)
         ranks = rank_rows(table, parameters, so_far)
         has_row = (so_far.answered > 0) | (np.arange(cells.rows) >= len(table.keys))

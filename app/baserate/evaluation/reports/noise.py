@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from baserate import stopping
 from baserate.evaluation.scores.record import Record
 from baserate.scoring.arrays import Floats, Ints
 
@@ -35,6 +36,7 @@ def uniforms(record: Record, dependence: float, count: int) -> Iterator[Floats]:
     generator = np.random.default_rng(SEED)
     joins = np.sqrt(dependence)
     for _ in range(count):
+        stopping.check()
         own = generator.random(len(record))
         if dependence:
             shared = generator.random(record.observations)[record.observation]

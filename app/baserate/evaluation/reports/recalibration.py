@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from baserate import stopping
 from baserate.errors import Conflict
 from baserate.evaluation.reports import curves
 from baserate.evaluation.reports.diagnostics.diagnosis import NOT_MONOTONE
@@ -62,6 +63,7 @@ def recalibration(
     fold = np.random.default_rng(SEED).permutation(observations)[record.observation] % folds
     repaired = np.empty(len(p))
     for held_out in range(folds):
+        stopping.check()
         repaired[fold == held_out] = fit(fold != held_out)(p[fold == held_out])
     after = record.rule.binary(repaired, y, record.options)
     other_before, other_after = (

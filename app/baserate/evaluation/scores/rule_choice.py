@@ -26,39 +26,53 @@ NOTHING_TO_AVERAGE = Cause(
 
 
 class RuleChoice(NamedTuple):
-    """`members` marks the events that make up the classes, and `covered` those on the board."""
+    """`covered` marks the events on the board."""
 
     rule: Rule
     options: Options
-    members: Bools
     covered: Bools
     notes: list[str]
 
 
 def choose(season: Season, scope: Scope, chosen: Bools) -> RuleChoice:
     """Settle the rule, and which of the chosen events it scores."""
-    state, members = season.state, season.forecast
+    state, log1p = season.state, scope.transform == "log1p"
     options = Options(scope.floor, scope.interval_level)
-    covered = chosen & members & (state.kind == scope.kind) if scope.kind else chosen & members
+    covered = chosen & season.forecast
+    covered = covered & (state.kind == scope.kind) if scope.kind else covered
     rule = _rule(state, scope, covered, options)
     covered &= state.by_shape(lambda shape: rule.fits(shape, options))
-    hidden, numeric = state.marked(state.hidden), state.kind == "numeric"
-    notes = _events_note(state, hidden, "they have been reopened or annulled, and are secret again")
-    if scope.transform == "log1p":
-        members = members & ~(numeric & (state.outcome < 0))
+    notes = season.of_whole("hidden", _hidden_note).copy()
+    if log1p:
+        members = season.members(log1p=True)
         notes += _events_note(state, covered & ~members, "a negative outcome has no log1p")
         covered &= members
     if rule.across_kinds:
-        unscaled = covered & numeric & np.isnan(state.columns["scale"])
+        unscaled = covered & (state.kind == "numeric") & np.isnan(state.columns["scale"])
         notes += _events_note(state, unscaled, "overall needs a numeric event's scale")
         covered &= ~unscaled
+
+    def any_averaged(whole: Season) -> bool:
+        return bool(whole.clock.averaged[whole.members(log1p=log1p)].any())
+
     # If only events outside this board can be averaged, refuse only a timing that was asked for.
-    averaged = season.clock.averaged[covered if scope.timing else members]
-    if season.timing == "time_averaged" and covered.any() and not averaged.any():
+    if (
+        season.timing == "time_averaged"
+        and covered.any()
+        and not season.clock.averaged[covered].any()
+        and (scope.timing or not season.of_whole("averaged", any_averaged))
+    ):
         raise Invalid.at("timing", NOTHING_TO_AVERAGE)
     # `overall` has one scale, whichever kinds a board happens to hold.
     kinds = rule.kinds if rule.across_kinds else state.kinds_of(covered)
-    return RuleChoice(rule, options.among(kinds), members, covered, notes)
+    return RuleChoice(rule, options.among(kinds), covered, notes)
+
+
+def _hidden_note(season: Season) -> list[str]:
+    hidden = season.state.marked(season.state.hidden)
+    return _events_note(
+        season.state, hidden, "they have been reopened or annulled, and are secret again"
+    )
 
 
 def caveats(season: Season, scope: Scope, covered: Bools) -> list[str]:

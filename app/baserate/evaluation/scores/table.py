@@ -2,14 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
 
 from baserate.errors import Invalid
-from baserate.evaluation.benchmarks.base_rate import Benchmarks, forecast_benchmarks, other_outcomes
+from baserate.evaluation.benchmarks.base_rate import Benchmarks
 from baserate.evaluation.benchmarks.built_in import FORECASTERS, Inputs
+from baserate.evaluation.benchmarks.classes import Classes
 from baserate.evaluation.benchmarks.skips import skip_losses
 from baserate.evaluation.scores import rule_choice
 from baserate.evaluation.scores.cells import Cells
@@ -37,10 +38,10 @@ CHUNK_CELLS = 262_144
 class ScoreTable:
     """Rows are the entrants with a scored forecast, whose keys are `keys`, then the built-in ones.
 
-    `parts` holds the entrants' spans, then each built-in entrant's. `members` marks the events
-    that make up the classes. `skip_loss` is what a skip scores before any averaging over time, and
-    `skips_as_stand_in` marks where that is the stand-in's score. `overall_loss` scores the
-    benchmarks' `overall`, and `factor` multiplies each event's scores.
+    `parts` holds the entrants' spans, then each built-in entrant's. `skip_loss` is what a skip
+    scores before any averaging over time, and `skips_as_stand_in` marks where that is the
+    stand-in's score. `overall_loss` scores the benchmarks' `overall`, and `factor` multiplies each
+    event's scores.
     """
 
     season: Season
@@ -49,7 +50,7 @@ class ScoreTable:
     log1p: bool
     factor: Floats | None
     chosen: Bools
-    members: Bools
+    classes: Classes
     keys: Ints
     names: list[str]
     cells: Cells
@@ -166,16 +167,18 @@ def score_table(season: Season, scope: Scope, built_in: Sequence[str] = ()) -> S
     """Score the events that the scope picks. `built_in` names entrants besides `base-rate`."""
     state, columns, clock = season.state, season.state.columns, season.clock
     chosen, log1p = chosen_events(state, scope), scope.transform == "log1p"
-    rule, options, members, covered, notes = rule_choice.choose(season, scope, chosen)
+    rule, options, covered, notes = rule_choice.choose(season, scope, chosen)
+    classes = Classes(season, rule, options, log1p)
 
     spans = season.spans
     if (season.forecast & ~covered).any():
         spans = spans.where(covered.take(spans.event))
     loss, benchmarks = parallel.together(
         lambda: rule.score(state.pairs(spans.forecasts, spans.event, log1p=log1p), options),
-        lambda: forecast_benchmarks(season, members, covered, rule, log1p=log1p),
+        lambda: classes.benchmarks(covered),
         size=len(spans.event),
     )
+    has_overall = (benchmarks.differs & covered).any()
     if (unscored := np.isnan(loss)).any():
         notes.append(rule_choice.unscored_note(state, spans[unscored], rule, log1p))
         spans, loss = spans[~unscored], loss[~unscored]
@@ -192,10 +195,9 @@ def score_table(season: Season, scope: Scope, built_in: Sequence[str] = ()) -> S
 
     events, stand_in = np.flatnonzero(covered), np.zeros(len(covered))
     stand_in[events] = losses(benchmarks.stand_in[events], events)
-    hindsight = partial(other_outcomes, state, members, rule=rule, log1p=log1p)
-    skip = skip_losses(state, spans, loss, stand_in, hindsight, losses)
+    skip = skip_losses(state, spans, loss, stand_in, classes.hindsight, losses)
     overall = None
-    if benchmarks.overall is not None:
+    if has_overall:
         overall = np.zeros(len(covered))
         overall[events] = losses(benchmarks.overall[events], events)
 
@@ -216,7 +218,7 @@ def score_table(season: Season, scope: Scope, built_in: Sequence[str] = ()) -> S
     notes += rule_choice.caveats(season, scope, covered)
     names = [state.snapshot.entrants[key].id for key in keys.tolist()] + names
     return ScoreTable(
-        season, rule, options, log1p, factor, chosen, members, keys, names, cells, parts,
+        season, rule, options, log1p, factor, chosen, classes, keys, names, cells, parts,
         benchmarks, skip, skip == stand_in, overall, left_out, notes,
     )  # fmt: skip
 

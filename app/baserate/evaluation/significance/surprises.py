@@ -103,8 +103,4 @@ def _extremes(table: ScoreTable) -> tuple[Floats, ...]:
         if table.log1p:
             return (1 + state.outcome) * np.exp(min(reach, 100)) - 1, 0 * state.outcome
         return state.outcome + reach, state.outcome - reach
-    class_, members = state.columns["class"], table.members
-    high, low = np.full(class_.max() + 1, -np.inf), np.full(class_.max() + 1, np.inf)
-    np.maximum.at(high, class_[members], state.outcome[members])
-    np.minimum.at(low, class_[members], state.outcome[members])
-    return high[class_], low[class_]
+    return table.classes.extremes()

@@ -1,7 +1,8 @@
 """The forecasts of an export, as one Parquet table with a row for each."""
 
-import io
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import chain
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -17,7 +18,6 @@ from baserate.model.fields import id_problem, text_problem
 from baserate.model.history import History, Signed
 from baserate.model.limits import LIMITS, past
 from baserate.model.times import UNTIMED
-from baserate.model.tournament import Entrant
 from baserate.scoring.arrays import Bools, Ints, ranges, starts_of
 from baserate.scoring.forecasts import Forecasts, Form
 from baserate.scoring.forms import FORMS, HAS_CATEGORIES, HAS_LEVELS
@@ -39,17 +39,40 @@ SCHEMA = pl.Schema(
     }
 )
 BY_NAME = {form.name.lower(): form for form in Form if form != Form.INCOMPLETE}
+# The most in one row group of the file, which its writer holds in memory.
+ROWS_IN_A_GROUP, GROUP_BYTES = 100_000, 8 << 20
 # 0001-01-01T00:00:00Z, the earliest time that a reply can show.
 EARLIEST = -62_135_596_800_000_000
 
 
-def write_forecasts(
-    history: History, signed: Signed, entrants: Sequence[Entrant], events: Sequence[Event]
-) -> bytes:
-    """Write forecasts as they were posted. Entrants and events are in order of key."""
+def write_forecasts(tables: Iterable[pl.DataFrame], folder: Path) -> Path:
+    """Join tables into a Parquet file in this folder, with only a few in memory at once."""
+    parts, rows = list[Path](), ROWS_IN_A_GROUP
+    for table in chain([SCHEMA.to_frame()], tables):
+        parts.append(folder / f"{len(parts)}.arrow")
+        table.write_ipc(parts[-1], compression="lz4")
+        if table.height:
+            rows = min(rows, 1 + GROUP_BYTES * table.height // int(table.estimated_size()))
+    pl.scan_ipc(parts, glob=False).sink_parquet(
+        folder / FORECASTS,
+        compression="zstd",
+        compression_level=1,
+        statistics=False,
+        row_group_size=rows,
+    )
+    for part in parts:
+        part.unlink()
+    return folder / FORECASTS
+
+
+def forecasts_table(
+    history: History, signed: Signed, entrants: Mapping[int, str], on: Mapping[int, Event]
+) -> pl.DataFrame:
+    """Lay out forecasts as they were posted. Entrants' ids and events are by key."""
+    events, authors = [on[key] for key in sorted(on)], sorted(entrants)
     forecasts = history.forecasts
     event = np.searchsorted([each.key for each in events], history.event)
-    entrant = np.searchsorted([each.key for each in entrants], history.entrant)
+    entrant = np.searchsorted(authors, history.entrant)
     categories = np.where(HAS_CATEGORIES[forecasts.form], forecasts.width // 2, 0)
     levels = np.where(HAS_LEVELS[forecasts.form], forecasts.width // 2, 0)
     keys = categories + levels
@@ -63,7 +86,7 @@ def write_forecasts(
     names = {form.value: name for name, form in BY_NAME.items()}
     columns = [
         _texts([each.id for each in events], event),
-        _texts([each.id for each in entrants], entrant),
+        _texts([entrants[key] for key in authors], entrant),
         _texts([names.get(code) for code in range(max(Form) + 1)], forecasts.form),
         _lists(_texts([name for each in labels for name in each], label.astype(int)), categories),
         _lists(numbers(0, levels), levels),
@@ -73,10 +96,7 @@ def write_forecasts(
         _texts([author for author, _ in signed.signatures], signed.by),
         _texts([reason for _, reason in signed.signatures], signed.by),
     ]
-    file = io.BytesIO()
-    table = pl.DataFrame(dict(zip(SCHEMA, columns, strict=True)))
-    table.write_parquet(file, compression="zstd", compression_level=1, statistics=False)
-    return file.getvalue()
+    return pl.DataFrame(dict(zip(SCHEMA, columns, strict=True)))
 
 
 def _texts(texts: Sequence[str | None], rows: Ints) -> pl.Series:

@@ -1,14 +1,17 @@
 """An export as a zip archive of JSON and Parquet."""
 
 import io
+import shutil
 import zipfile
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any, TypeVar
 
+import polars as pl
 from pydantic import BaseModel
 
 from baserate.errors import Invalid
-from baserate.files.export.forecasts import read_forecasts
+from baserate.files.export.forecasts import read_forecasts, write_forecasts
 from baserate.files.formats.zipped import unzip
 from baserate.files.limits import check_limit, too_large
 from baserate.model import export
@@ -33,21 +36,26 @@ MEMBERS = (MANIFEST, ENTRANTS, EVENTS, FORECASTS, RESOLUTIONS, STANDINGS)
 
 
 def write_export(
-    tournament: Mapping[str, Any], forecasts: bytes, entries: Mapping[str, Iterable[object]]
-) -> bytes:
-    """Pack an export. `entries` has the lines of each JSON Lines member."""
+    folder: Path,
+    tournament: Mapping[str, Any],
+    tables: Iterable[pl.DataFrame],
+    entries: Mapping[str, Iterable[object]],
+) -> Path:
+    """Write an export in an empty folder. `entries` has the lines of each JSON Lines member."""
     manifest = {"format": export.FORMAT, "version": export.VERSION, "tournament": tournament}
-    members = {MANIFEST: as_json(manifest) + b"\n", FORECASTS: forecasts}
-    members |= {name: b"".join(as_json(e) + b"\n" for e in each) for name, each in entries.items()}
-    file = io.BytesIO()
-    with zipfile.ZipFile(file, "w") as packed:
+    write_forecasts(tables, folder)
+    for name, lines in {MANIFEST: [manifest], **entries}.items():
+        with (folder / name).open("wb") as file:
+            file.writelines(as_json(line) + b"\n" for line in lines)
+    with zipfile.ZipFile(path := folder / "export.zip", "w") as packed:
         for name in MEMBERS:
             # Members carry no date, so that an unchanged tournament exports as the same bytes.
             member = zipfile.ZipInfo(name)
-            member.external_attr = 0o644 << 16
-            method = zipfile.ZIP_STORED if name == FORECASTS else zipfile.ZIP_DEFLATED
-            packed.writestr(member, members[name], method, compresslevel=1)
-    return file.getvalue()
+            member.external_attr, member.file_size = 0o644 << 16, (folder / name).stat().st_size
+            member.compress_type = zipfile.ZIP_STORED if name == FORECASTS else zipfile.ZIP_DEFLATED
+            with (folder / name).open("rb") as source, packed.open(member, "w") as target:
+                shutil.copyfileobj(source, target)
+    return path
 
 
 def read_export(data: bytes) -> Export:

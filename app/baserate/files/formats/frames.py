@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable
 from functools import cache
-from typing import Any
+from typing import Any, cast
 
 import polars as pl
 
@@ -63,7 +63,9 @@ def as_polars(frame: object) -> pl.DataFrame:
             f"expected a pandas, polars or Arrow frame, or a path, not {type(frame).__name__}"
         )
     try:
-        return frame.collect() if isinstance(frame, pl.LazyFrame) else pl.DataFrame(frame)
+        return (
+            frame.collect() if isinstance(frame, pl.LazyFrame) else pl.DataFrame(cast(Any, frame))
+        )
     except pl.exceptions.PolarsError as error:
         raise unreadable(f"the frame cannot be read: {error}") from None
 

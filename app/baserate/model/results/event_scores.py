@@ -46,3 +46,11 @@ class EventScore:
     spans: list[Span] | None
     note: str | None
     backdated: bool
+
+    def numbers(self) -> int:
+        """Count roughly the numbers that it holds."""
+        documents = (self.forecast, self.stand_in, *(each.forecast for each in self.spans or ()))
+        parts = (part for document in documents if document for part in document.values())
+        return sum(len(part) if isinstance(part, dict | list) else 1 for part in parts) + (
+            10 * len(self.spans or ())
+        )

@@ -3,8 +3,11 @@
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
+from contextlib import suppress
 from typing import Any, TypeVar, cast
+
+from baserate import stopping
 
 T = TypeVar("T")
 
@@ -33,18 +36,33 @@ class Cache:
                 self._used -= self._values.popitem(last=False)[1][1]
 
     def once(self, key: Hashable, compute: Callable[[], T]) -> T:
-        """Compute a value, or wait for the caller who is computing the same one."""
-        mine: Future[T] = Future()
-        with self._lock:
-            running = self._running.setdefault(key, mine)
-        if running is mine:
-            try:
-                mine.set_result(compute())
-            except BaseException as error:
-                mine.set_exception(error)
+        """Compute a value, or wait for the thread that is computing the same one.
+
+        If that thread's caller goes away, one of those that waited for it starts again.
+        """
+        while True:
+            mine: Future[T] = Future()
             with self._lock:
-                del self._running[key]
-        return cast(T, running.result())
+                running = self._running.setdefault(key, mine)
+            if running is mine:
+                return self._compute(key, compute, mine)
+            while not wait([running], stopping.POLL_SECONDS).done:
+                stopping.check()
+            with suppress(stopping.Abandoned):
+                return cast(T, running.result())
+
+    def _compute(self, key: Hashable, compute: Callable[[], T], shared: Future[T]) -> T:
+        try:
+            try:
+                value = compute()
+            finally:
+                with self._lock:
+                    del self._running[key]
+        except BaseException as error:
+            shared.set_exception(error)
+            raise
+        shared.set_result(value)
+        return value
 
     def fetch(self, key: Hashable, compute: Callable[[], T], size: Callable[[T], int]) -> T:
         """Return the cached value, or compute it `once` and cache it."""

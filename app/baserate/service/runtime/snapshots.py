@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeVar
 
+from baserate import stopping
 from baserate.evaluation.selection.season import Season
 from baserate.model.parameters import Scope
 from baserate.model.snapshot import Snapshot
@@ -69,7 +70,8 @@ def held_view(service: Service, access: Access) -> View | None:
 
 def _refresh(service: Service, access: Access) -> Snapshot:
     key = access.tournament.key
-    with service.queue.slot():
+    # A load is finished even if its caller goes, since every later read needs it.
+    with service.queue.slot(), stopping.when(lambda: False):
         old: Snapshot | None = service.snapshots.get(key)
         with service.database.read() as connection:
             tournament = tournaments.get(connection, key)

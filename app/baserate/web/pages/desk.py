@@ -2,7 +2,7 @@
 
 from fastapi import Depends, Response
 
-from baserate.api.pools import PAGES
+from baserate.api.pools import PAGES, WRITES
 from baserate.errors import STATUSES, Conflict, Invalid, ProblemList
 from baserate.model.events import Outcome
 from baserate.model.fields import Id, validated
@@ -46,7 +46,7 @@ def show_desk(visit: Visit, tournament: str) -> Response:
 
 
 @router.post("/desk", dependencies=[Depends(text_form)])
-@PAGES
+@WRITES
 def resolve_event(visit: Visit, tournament: str) -> Response:
     asking = visit.service, visit.enter(tournament, "organiser")
     named = validated(DeskQuery, {"done": visit.field("event")})

@@ -2,7 +2,7 @@
 
 from fastapi import Depends, Response
 
-from baserate.api.pools import PAGES
+from baserate.api.pools import PAGES, WRITES
 from baserate.errors import STATUSES, Conflict, Invalid, NotFound, Unauthenticated
 from baserate.model.fields import Strict, validated
 from baserate.model.replies import Paging
@@ -31,7 +31,7 @@ def list_tournaments(visit: Visit) -> Response:
 
 
 @router.post("/", dependencies=[Depends(text_form)])
-@PAGES
+@WRITES
 def create_tournament(visit: Visit) -> Response:
     fields = {"id": visit.field("id"), "title": visit.field("title") or None}
     require_admin(visit.service, visit.caller)

@@ -5,6 +5,7 @@ The decomposition is that of Gneiting and Resin (2023), doi:10.1214/23-EJS2180.
 
 import numpy as np
 
+from baserate import stopping
 from baserate.scoring.arrays import Floats, Ints
 
 
@@ -49,6 +50,7 @@ def isotonic_quantiles(group: Ints, weight: Floats, level: float) -> Ints:
     bounds = np.array([0, groups])
     index = np.arange(groups)
     for digit in reversed(range((count - 1).bit_length())):
+        stopping.check()
         starts, widths = bounds[:-1], np.diff(bounds)
         below = position < (fit + (1 << digit))[group]
         # What is saved by keeping a run's groups below the threshold, up to and including each.

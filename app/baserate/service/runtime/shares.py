@@ -1,0 +1,107 @@
+"""Handing out a limited number of slots, so that no one caller or tournament holds them all."""
+
+import threading
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from baserate.errors import Unavailable
+
+
+class Party(NamedTuple):
+    """Whom a request is for. `caller` is a token, or else an address."""
+
+    caller: str
+    tournament: str | None
+
+
+# Set once a request's caller is known. Until then, only the total of slots applies.
+party: ContextVar[Party | None] = ContextVar("party", default=None)
+
+
+@dataclass(eq=False)
+class Ticket:
+    """A request for a slot. `accounts` are what it counts against."""
+
+    accounts: list[Hashable]
+    wake: Callable[[], None]
+    granted: bool = False
+
+
+class Shares:
+    """Slots go to those who have waited longest, within these shares:
+
+    - one caller, and one tournament, may each hold three quarters;
+    - one caller in one tournament may hold half.
+
+    The places to wait are shared in the same way, but without the second rule.
+    """
+
+    def __init__(self, slots: int, places: int, busy: str) -> None:
+        self.busy = busy
+        most_slots, most_places = max(1, 3 * slots // 4), max(1, 3 * places // 4)
+        # In the order of a ticket's accounts.
+        self._slots = [slots, most_slots, most_slots, max(1, slots // 2)]
+        self._places = [places, most_places, most_places, most_places]
+        self._holding, self._waiting = Counter[Hashable](), Counter[Hashable]()
+        self._line: list[Ticket] = []
+        self._lock = threading.Lock()
+
+    @contextmanager
+    def ticket(self, wake: Callable[[], None]) -> Iterator[Ticket]:
+        """Ask for a slot, for the length of the block. `wake` is called if it is granted later."""
+        ticket = Ticket(_accounts(party.get()), wake)
+        with self._lock:
+            if _fits(ticket, self._holding, self._slots):
+                self._grant(ticket)
+            elif _fits(ticket, self._waiting, self._places):
+                self._line.append(ticket)
+                _count(ticket, self._waiting, 1)
+            else:
+                raise Unavailable(self.busy)
+        try:
+            yield ticket
+        finally:
+            with self._lock:
+                if ticket.granted:
+                    _count(ticket, self._holding, -1)
+                    self._call_next()
+                else:
+                    self._leave_line(ticket)
+
+    def _grant(self, ticket: Ticket) -> None:
+        ticket.granted = True
+        _count(ticket, self._holding, 1)
+
+    def _leave_line(self, ticket: Ticket) -> None:
+        self._line.remove(ticket)
+        _count(ticket, self._waiting, -1)
+
+    def _call_next(self) -> None:
+        for ticket in self._line.copy():
+            if _fits(ticket, self._holding, self._slots):
+                self._leave_line(ticket)
+                self._grant(ticket)
+                ticket.wake()
+
+
+def _accounts(asking: Party | None) -> list[Hashable]:
+    if asking is None:
+        return ["all"]
+    # Work on no tournament counts as a tournament of the caller's own.
+    tournament = ("tournament", asking.tournament or (asking.caller,))
+    return ["all", ("caller", asking.caller), tournament, ("both", *asking)]
+
+
+def _fits(ticket: Ticket, counts: Counter[Hashable], limits: list[int]) -> bool:
+    return all(counts[each] < most for each, most in zip(ticket.accounts, limits, strict=False))
+
+
+def _count(ticket: Ticket, counts: Counter[Hashable], change: int) -> None:
+    for account in ticket.accounts:
+        counts[account] += change
+        if not counts[account]:
+            del counts[account]
