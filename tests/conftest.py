@@ -1,13 +1,26 @@
 """Fixtures on real servers. A test that uses `server` runs on SQLite and on PostgreSQL."""
 
 import os
+import shutil
 import uuid
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+from playwright.sync_api import sync_playwright
 
 from tests.servers import Postgres, Server, postgres_programs
+
+CHROMIUM_FLAGS = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--no-proxy-server",
+    # Chromium trusts 127.0.0.1 as it does HTTPS. Under this name it is a host like any other.
+    "--host-resolver-rules=MAP baserate.test 127.0.0.1",
+]
 
 settings.register_profile(
     "seeded",
@@ -79,3 +92,15 @@ def tournament(server):
     """The admin's client for a new private tournament: `tournament.get("/leaderboard")`."""
     with server.tournament() as admin:
         yield admin
+
+
+# For a module only: while Playwright runs, no other test could start an event loop.
+@pytest.fixture(scope="module")
+def browser():
+    found = next(filter(None, map(shutil.which, ["chromium", "chromium-browser"])), None)
+    if found is None:
+        pytest.skip("Chromium is not on the PATH")
+    with sync_playwright() as playwright:
+        chromium = playwright.chromium.launch(executable_path=found, args=CHROMIUM_FLAGS)
+        yield chromium
+        chromium.close()

@@ -1,33 +1,10 @@
-"""A real Chromium, whose every page is watched for errors and for requests to other hosts."""
-
-import shutil
+"""Tabs in a real Chromium, each watched for errors and for requests to other hosts."""
 
 import pytest
-from playwright.sync_api import sync_playwright
 
 from baserate.web.sessions import COOKIE
 from tests.servers import ADMIN_TOKEN
 from tests.web.scenes import HOSTILE, fill_hostile
-
-FLAGS = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
-
-
-# For a module only: while Playwright runs, no other test could start an event loop.
-@pytest.fixture(scope="module")
-def browser():
-    found = next(filter(None, map(shutil.which, ["chromium", "chromium-browser"])), None)
-    if found is None:
-        pytest.skip("Chromium is not on the PATH")
-    with sync_playwright() as playwright:
-        chromium = playwright.chromium.launch(executable_path=found, args=FLAGS)
-        yield chromium
-        chromium.close()
 
 
 @pytest.fixture
