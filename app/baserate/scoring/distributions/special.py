@@ -69,7 +69,7 @@ def log_beta_kernel(a: Floats, b: Floats, gap: Floats, log_x: Floats, log_rest: 
 
 def gamma_cdf(a: Floats, x: Floats, gap: Floats, *, upper: bool = False) -> Floats:
     """Return P(X ≤ x), or P(X > x), for a gamma of shape a and rate 1. gap = x − a."""
-    sign, exact = (-1, special.gammaincc) if upper else (1, special.gammainc)
+    sign, exact = (-1, special.gammaincc) if upper else (1, _gammainc)
     return either(
         a > NEAR_NORMAL,
         lambda a, x, gap: _near_normal_cdf(sign * gap / np.sqrt(a), sign * 2 / np.sqrt(a), 6 / a),
@@ -78,6 +78,11 @@ def gamma_cdf(a: Floats, x: Floats, gap: Floats, *, upper: bool = False) -> Floa
         x,
         gap,
     )
+
+
+def _gammainc(a: Floats, x: Floats) -> Floats:
+    # Under a tiny shape the CDF is next to 1, where SciPy's series is out by several roundings.
+    return either(a < 1e-4, lambda a, x: 1 - special.gammaincc(a, x), special.gammainc, a, x)
 
 
 def gamma_quantile(level: Floats, a: Floats) -> Floats:
