@@ -192,3 +192,10 @@ def test_an_enormous_mean_is_normal(name, mean):
     crps = np.sqrt(variance) * (np.sqrt(2) - 1) / np.sqrt(np.pi)
     assert FAMILIES[name].crps(mean, mean, *more) == pytest.approx(crps, rel=1e-9)
     assert FAMILIES[name].log(mean, mean, *more) == pytest.approx(np.log(2 * np.pi * variance) / 2)
+
+
+@pytest.mark.parametrize("shape", [1e-15, 1e-9, 9e-5])
+def test_a_gamma_s_cdf_next_to_1_is_right_to_the_last_digit(shape):
+    for x in (1e-300, 1e-23, 1e-6, 0.3, 1.05, 4):
+        cdf = float(gamma_cdf(mp.mpf(shape), mp.mpf(x)))
+        assert FAMILIES["gamma"].cdf(x, shape, 1) == pytest.approx(cdf, rel=0, abs=2.3e-16), x

@@ -89,6 +89,11 @@ def test_a_quantile_takes_few_trials_of_the_costly_cdf(name, monkeypatch):
         trials.clear()
         FAMILIES[name].quantile(levels, *parameters)
         assert sum(trials) <= 4 * len(levels), parameters
+    levels = 1 - np.arange(1, 100) * 1e-9
+    for parameters in [(1e-9, 1e30), (1e30, 1e-9)]:
+        trials.clear()
+        FAMILIES[name].quantile(levels, *parameters)
+        assert sum(trials) <= 4 * len(levels), parameters
 
 
 @pytest.mark.parametrize("levels", [(0.05, 0.5, 0.95), (1e-9, 0.5, 0.999999999)])
