@@ -6,8 +6,13 @@ from math import erf, exp, log, pi, sqrt
 
 import numpy as np
 import pytest
+from scipy import stats
 
+from baserate.errors import Invalid
+from baserate.model.stateless import DiagnosticsRequest, ScoreRequest
+from baserate.scoring.distributions import counts
 from baserate.scoring.rules import RULES
+from baserate.service import reports, scoring
 
 ABC = {"categories": ["a", "b", "c"]}
 GOOD = {"point": 1}
@@ -416,3 +421,111 @@ def test_a_bad_incentive_is_refused(client, rule, belief, location):
 def test_the_incentive_comes_as_csv(client):
     reply = client.post("/v1/incentive?format=csv", json={"rule": "brier", "belief": 0.5})
     assert reply.text.splitlines()[:2] == ["report,loss", "0.0,0.5"]
+
+
+def evenly(count):
+    return [step / (count + 1) for step in range(1, count + 1)]
+
+
+def repeated(forecast, count, **options):
+    return {"forecasts": [forecast] * count, "outcomes": [1] * count, **options}
+
+
+@pytest.fixture
+def searched(monkeypatch):
+    """The number of quantiles in each search for those of a count."""
+    sizes, search = [], counts.first_reaching
+
+    def counted(*arguments, **options):
+        found = search(*arguments, **options)
+        sizes.append(found.size)
+        return found
+
+    monkeypatch.setattr(counts, "first_reaching", counted)
+    return sizes
+
+
+@pytest.mark.parametrize(
+    ("forecast", "count", "cause"),
+    [
+        (distribution("beta", a=1e-9, b=1e30), 126, "beta quantile counts as 8"),
+        (distribution("gamma", shape=4e5, rate=1), 126, "gamma quantile counts as 8"),
+        (distribution("poisson", mean=9e4), 126, "poisson quantile counts as 8"),
+        (distribution("negative_binomial", mean=35, size=0.4), 126, "makes 1,008,000"),
+        (distribution("student_t", df=0.1, location=0, scale=1), 251, "makes 1,004,000"),
+    ],
+)
+def test_too_many_costly_quantiles_are_refused(client, forecast, count, cause):
+    body = repeated(forecast, count, levels=evenly(1000))
+    assert_refused(client.post("/v1/score", json={**body, "rules": ["wis"]}), "/forecasts", cause)
+    assert_refused(client.post("/v1/diagnostics", json=body), "/forecasts", cause)
+
+
+@pytest.mark.parametrize("rule", ["wis", "absolute_error"])
+def test_diagnostics_count_the_levels_that_another_forecast_brings(searched, rule):
+    body = repeated(distribution("poisson", mean=3), 127, rule=rule)
+    body["forecasts"][0] = {"quantiles": {str(level): 1 for level in [*evenly(999), 1e-4]}}
+    with pytest.raises(Invalid, match="BASERATE_MAX_ANONYMOUS_NUMBERS"):
+        reports.diagnose(DiagnosticsRequest(**body), bins=10, anonymous=True)
+    assert not searched
+
+
+def test_diagnostics_count_their_default_levels(client):
+    reply = client.post("/v1/diagnostics", json=repeated(distribution("beta", a=2, b=3), 6579))
+    assert_refused(reply, "/forecasts", "read at 19 levels")
+
+
+@pytest.mark.parametrize(
+    ("count", "levels", "rule", "anonymous"),
+    [
+        (5000, 23, "wis", True),
+        (125, 1000, "wis", True),
+        (126, 1000, "wis", False),
+        (1000, 1000, "squared_error", True),
+    ],
+)
+def test_costly_distributions_within_their_limit_are_scored(count, levels, rule, anonymous):
+    tau = np.round(evenly(levels), 9)
+    body = repeated(distribution("poisson", mean=3), count, levels=tau.tolist(), rules=[rule])
+    error = stats.poisson(3).ppf(tau) - 1
+    expected = 2 * np.mean(((error >= 0) - tau) * error) if rule == "wis" else 4
+    assert scoring.score(ScoreRequest(**body), anonymous=anonymous).mean[rule] == close(expected)
+
+
+def test_shared_quantiles_stay_with_their_forecasts_across_threads():
+    means, tau = np.arange(1, 4001) / 7, np.arange(1, 20) / 20
+    forecasts = [distribution("gamma", shape=2, rate=2 / mean) for mean in means.tolist()]
+    forecasts[::3] = [GOOD] * len(forecasts[::3])
+    q = stats.gamma(2).ppf(tau) * means[:, None] / 2
+    q[::3] = 1
+    request = ScoreRequest(
+        forecasts=forecasts, outcomes=[1] * 4000, levels=tau.tolist(), rules=["pinball", "wis"]
+    )
+    expected = (((q >= 1) - tau) * (q - 1)).mean(axis=1)
+    assert scoring.score(request, anonymous=True).scores["pinball"] == close(expected)
+
+
+def test_rules_and_diagnostics_share_the_quantiles_of_mixed_forecasts(searched):
+    forecasts, peers = zip(
+        (distribution("poisson", mean=30), stats.poisson(30)),
+        (distribution("gamma", shape=3, rate=2), stats.gamma(3, scale=0.5)),
+        (distribution("normal", mean=1, sd=2), stats.norm(1, 2)),
+        (distribution("poisson", mean=4), stats.poisson(4)),
+        (distribution("beta", a=2, b=5), stats.beta(2, 5)),
+        strict=True,
+    )
+    tau, y = np.array([0.1, 0.5, 0.9]), np.array([28, 1.2, 0.5, 3, 0.3])
+    q = np.array([peer.ppf(tau) for peer in peers])
+    pinball = (((q >= y[:, None]) - tau) * (q - y[:, None])).mean(axis=1)
+    body = {"forecasts": list(forecasts), "outcomes": y.tolist(), "levels": tau.tolist()}
+
+    request = ScoreRequest(**body, rules=["pinball", "wis", "interval"])
+    found = scoring.score(request, anonymous=True).scores
+    assert found["pinball"] == close(pinball)
+    assert found["wis"] == close(2 * pinball)
+    assert found["interval"] == close(q[:, 2] - q[:, 0])
+    assert searched == [6]
+
+    report = reports.diagnose(DiagnosticsRequest(**body), bins=10, anonymous=True)
+    assert report.corp.score == close(2 * pinball.mean())
+    assert searched == [6, 6]

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from baserate.scoring import parallel, samples
-from baserate.scoring.arrays import Floats, Ints, Rows
+from baserate.scoring.arrays import Floats, Ints, Rows, ranges
 from baserate.scoring.forecasts import Forecasts, Form, Shape
 
 if TYPE_CHECKING:
@@ -20,6 +20,7 @@ class Block:
 
     Whatever a form does not define, such as the mean of quantiles, comes back as NaN. With
     `log1p`, everything is read on the scale log(1 + x), and a negative value makes its row NaN.
+    `known` holds distributions' quantiles at the shape's levels, if they are computed already.
     """
 
     form: Form
@@ -27,6 +28,7 @@ class Block:
     numbers: Floats
     outcome: Floats
     log1p: bool = False
+    known: Floats | None = None
 
     @classmethod
     def binary(cls, p: Floats, y: Floats) -> "Block":
@@ -58,6 +60,8 @@ class Block:
     def quantiles(self, levels: Sequence[float]) -> Floats:
         if self.is_samples:
             return self.values[:, samples.quantile_positions(self.numbers.shape[1], levels)]
+        if self.known is not None and levels == self.shape.levels:
+            return self._scaled(self.known)
         if self.form.is_distribution:
             family = self.form.family
             return self._scaled(family.quantile(np.array(levels), *self.numbers.T[:, :, None]))
@@ -98,7 +102,10 @@ class Block:
 
 @dataclass(frozen=True)
 class Pairs:
-    """Forecast i is about event `event[i]`; event e has `shapes[shape[e]]` and `outcome[e]`."""
+    """Forecast i is about event `event[i]`; event e has `shapes[shape[e]]` and `outcome[e]`.
+
+    `known` has a row for each forecast: the quantiles that `with_quantiles` computed, or nothing.
+    """
 
     forecasts: Forecasts
     event: Ints
@@ -106,12 +113,43 @@ class Pairs:
     shape: Ints
     outcome: Floats
     log1p: bool = False
+    known: Forecasts | None = None
 
     def __len__(self) -> int:
         return len(self.event)
 
     def __getitem__(self, rows: Rows) -> "Pairs":
-        return replace(self, forecasts=self.forecasts[rows], event=self.event[rows])
+        known = None if self.known is None else self.known[rows]
+        return replace(self, forecasts=self.forecasts[rows], event=self.event[rows], known=known)
+
+    def quantile_costs(self) -> Ints:
+        """Return each distribution's `quantile_cost`, and 0 for a forecast of another form."""
+        codes, inverse = np.unique(self.forecasts.form, return_inverse=True)
+        forms = [Form(code) for code in codes]
+        costs = [form.family.quantile_cost if form.is_distribution else 0 for form in forms]
+        return np.array(costs, dtype=np.int64)[inverse]
+
+    def level_counts(self) -> Ints:
+        """Return the number of levels that each forecast's event has."""
+        return np.array([len(shape.levels) for shape in self.shapes])[self.shape[self.event]]
+
+    def with_quantiles(self) -> "Pairs":
+        """Compute the costly quantiles at the events' levels once, for all who read them later."""
+        costs = self.quantile_costs()
+        width = self.level_counts() * (costs > 1)
+        if not width.any():
+            return self
+        known = Forecasts.packed(Form.QUANTILES, width, np.empty(width.sum()))
+        costly = np.flatnonzero(width)
+
+        def fill(part: slice) -> None:
+            into = known[costly[part]]
+            for rows, block in replace(self[costly[part]], log1p=False).blocks():
+                at = ranges(into.start[rows], into.width[rows])
+                known.values[at] = block.quantiles(block.shape.levels).ravel()
+
+        parallel.in_parts(fill, len(costly), size=int(costs @ width))
+        return replace(self, known=known)
 
     def blocks(self) -> Iterator[tuple[Ints | slice, Block]]:
         group = self.shape[self.event] if len(self.shapes) > 1 else None
@@ -120,7 +158,14 @@ class Pairs:
             if form > Form.INCOMPLETE:
                 event = self.event[rows]
                 shape = self.shapes[self.shape[event[0]]]
-                yield rows, Block(form, shape, numbers, self.outcome.take(event), self.log1p)
+                outcome = self.outcome.take(event)
+                yield rows, Block(form, shape, numbers, outcome, self.log1p, self._known(rows))
+
+    def _known(self, rows: Ints | slice) -> Floats | None:
+        if self.known is None or not self.known.width[rows].any():
+            return None
+        known = self.known[rows]
+        return known.values[ranges(known.start, known.width)].reshape(len(known), -1)
 
     def map(self, read: Callable[[Block], Floats], columns: int | None = None) -> Floats:
         """Read a number, or a row of `columns` numbers, from each forecast. NaN for withdrawals."""

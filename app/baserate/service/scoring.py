@@ -1,10 +1,12 @@
 """Scoring with nothing stored: forecasts and outcomes in, scores out."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from baserate.errors import Invalid, Problem, ProblemList
+from baserate.evaluation.reports.quantile_table import DEFAULT_LEVELS
 from baserate.intake.forecasts import Validator, batch_of, check_complete
 from baserate.intake.resolutions import outcome_number
 from baserate.model.documents import ForecastForm
@@ -12,6 +14,7 @@ from baserate.model.events import Event
 from baserate.model.fields import Score
 from baserate.model.limits import LIMITS, past
 from baserate.model.stateless import (
+    DiagnosticsRequest,
     ExpectedLoss,
     Incentive,
     IncentiveRequest,
@@ -20,8 +23,8 @@ from baserate.model.stateless import (
     ScoreReply,
     ScoreRequest,
 )
-from baserate.scoring.arrays import Floats
-from baserate.scoring.forecasts import LEVEL_DECIMALS, interval_levels
+from baserate.scoring.arrays import Floats, Ints
+from baserate.scoring.forecasts import LEVEL_DECIMALS, Form, interval_levels
 from baserate.scoring.forms import FORMS, standardise
 from baserate.scoring.incentive import expected_losses
 from baserate.scoring.pairs import Pairs
@@ -44,7 +47,9 @@ def rules() -> list[RuleReply]:
     ]
 
 
-def pairs_of(body: Paired, *, anonymous: bool) -> tuple[Pairs, list[tuple[str, ...]]]:
+def pairs_of(
+    body: ScoreRequest | DiagnosticsRequest, *, anonymous: bool
+) -> tuple[Pairs, list[tuple[str, ...]]]:
     """Check and standardise the forecasts. Also return the labels of each one's categories."""
     locations = [f"/forecasts/{at}" for at in range(len(body.forecasts))]
     events = _events(body)
@@ -61,6 +66,11 @@ def pairs_of(body: Paired, *, anonymous: bool) -> tuple[Pairs, list[tuple[str, .
     pairs = Pairs(
         forecasts, np.arange(len(events)), checked.shapes, checked.shape, np.array(outcomes)
     )
+    readers, other_levels = _readings(body, pairs)
+    if anonymous:
+        _check_cost(pairs, pairs.level_counts() * bool(readers) + other_levels)
+    if readers > 1:
+        pairs = pairs.with_quantiles()
     labels = {event.id: event.labels for event in distinct}
     return pairs, [labels[event.id] for event in events]
 
@@ -104,6 +114,37 @@ def incentive(body: IncentiveRequest) -> Incentive:
     unique = best.max() - best.min() < 1e-6
     best_report = float(best[np.abs(best - body.belief).argmin()]) if unique else None
     return Incentive(expected, best_report, rule.strictly_proper)
+
+
+def _readings(body: ScoreRequest | DiagnosticsRequest, pairs: Pairs) -> tuple[int, int]:
+    """Return how often a forecast is read at its own levels, and at how many others at most."""
+    if isinstance(body, ScoreRequest):
+        reads = [RULES[name].reads for name in set(body.rules)]
+        return reads.count("levels"), reads.count("median")
+    # After the rule, the report reads every forecast at one set of levels: see `levels_of`.
+    reading = RULES[body.rule].reads if body.rule else "levels"
+    declared = max(len(shape.levels) for shape in pairs.shapes)
+    if reading == "levels" and declared and len(pairs.shapes) == 1:
+        return 2, 0
+    tied = reading == "levels" or (pairs.forecasts.form == Form.QUANTILES).any()
+    levels = max(len(DEFAULT_LEVELS), declared if tied else 0)
+    return 2 * (reading == "levels"), levels + (reading == "median")
+
+
+def _check_cost(pairs: Pairs, levels: Ints) -> None:
+    """Refuse distributions that cost too much, if each forecast is read at this many levels."""
+    costs = pairs.quantile_costs()
+    if (total := int(costs @ levels)) <= LIMITS.anonymous_numbers:
+        return
+    row = int(costs.argmax())
+    family = Form(pairs.forecasts.form[row]).name.lower()
+    subject = (
+        f"the distributions are read at {levels[row]:,} levels, and each {family} quantile "
+        f"counts as {costs[row]}, which makes {total:,}: "
+    )
+    cause = past("anonymous_numbers", "numbers", subject)
+    advice = "send fewer forecasts or levels at a time, or send a token"
+    raise Invalid.at("/forecasts", replace(cause, advice=advice))
 
 
 def _events(body: Paired) -> list[Event]:

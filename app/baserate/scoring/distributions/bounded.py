@@ -93,6 +93,7 @@ BETA = family(
     log=_beta_log,
     cdf=_beta_cdf,
     quantile=_beta_quantile,
+    quantile_cost=8,
     mean=lambda a, b: a / (a + b),
     variance=lambda a, b: a / (a + b) * (b / (a + b)) / (a + b + 1),
 )

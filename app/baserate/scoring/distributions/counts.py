@@ -76,6 +76,7 @@ POISSON = family(
     log=_poisson_log,
     cdf=_poisson_cdf,
     quantile=lambda level, mean: _quantile(_poisson_cdf, _poisson_log, level, np.zeros(()), mean),
+    quantile_cost=8,
     mean=lambda mean: mean,
     variance=lambda mean: mean,
 )
@@ -165,6 +166,7 @@ NEGATIVE_BINOMIAL = family(
     log=_negative_binomial_log,
     cdf=_negative_binomial_cdf,
     quantile=_negative_binomial_quantile,
+    quantile_cost=8,
     mean=lambda mean, size: mean,
     variance=lambda mean, size: mean + np.square(mean / np.sqrt(size)),
 )

@@ -17,6 +17,9 @@ class Family:
 
     NaN marks what does not exist, such as the mean of a Student t with one degree of freedom.
     A value past the largest double is infinite.
+
+    `quantile_cost` is how many numbers a quantile counts as, against a limit on work. It follows
+    the slowest case, since even ordinary parameters have narrow bands of slow levels.
     """
 
     parameters: tuple[str, ...]
@@ -28,6 +31,7 @@ class Family:
     mean: Formula
     variance: Formula
     discrete: bool = False
+    quantile_cost: int = 1
 
 
 def family(
@@ -35,11 +39,12 @@ def family(
     *,
     positive: tuple[str, ...],
     discrete: bool = False,
+    quantile_cost: int = 1,
     **formulas: Formula,
 ) -> Family:
     """Make a family from formulas that are written for float arrays."""
     wrapped = {name: _on_arrays(formula) for name, formula in formulas.items()}
-    return Family(parameters, positive, discrete=discrete, **wrapped)
+    return Family(parameters, positive, discrete=discrete, quantile_cost=quantile_cost, **wrapped)
 
 
 def _on_arrays(formula: Formula) -> Formula:

@@ -120,6 +120,7 @@ GAMMA = family(
     log=_gamma_log,
     cdf=_gamma_cdf,
     quantile=_gamma_quantile,
+    quantile_cost=8,
     mean=lambda shape, rate: shape / rate,
     variance=lambda shape, rate: shape / rate / rate,
 )

@@ -121,6 +121,7 @@ STUDENT_T = family(
     log=_t_log,
     cdf=_t_cdf,
     quantile=_t_quantile,
+    quantile_cost=4,
     mean=lambda df, location, scale: np.where(df > 1, location, np.nan),
     variance=lambda df, location, scale: np.where(df > 2, scale**2 * (df / (df - 2)), np.nan),
 )
