@@ -529,3 +529,9 @@ def test_rules_and_diagnostics_share_the_quantiles_of_mixed_forecasts(searched):
     report = reports.diagnose(DiagnosticsRequest(**body), bins=10, anonymous=True)
     assert report.corp.score == close(2 * pinball.mean())
     assert searched == [6, 6]
+
+
+def test_diagnostics_count_points_that_are_read_at_another_forecasts_levels(client):
+    body = repeated(GOOD, 2000, rule="absolute_error")
+    body["forecasts"][0] = {"quantiles": {str(level): 1 for level in evenly(999)}}
+    assert_refused(client.post("/v1/diagnostics", json=body), "/forecasts", "at 1,000 levels")

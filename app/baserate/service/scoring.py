@@ -69,6 +69,10 @@ def pairs_of(
     readers, other_levels = _readings(body, pairs)
     if anonymous:
         _check_cost(pairs, pairs.level_counts() * bool(readers) + other_levels)
+        # One forecast with many quantiles makes a report read all the others at those levels.
+        if len(pairs) * (other_levels - len(DEFAULT_LEVELS) - 1) > LIMITS.anonymous_numbers:
+            subject = f"each forecast is read at {other_levels:,} levels, which is "
+            raise Invalid.at("/forecasts", past("anonymous_numbers", "numbers", subject))
     if readers > 1:
         pairs = pairs.with_quantiles()
     labels = {event.id: event.labels for event in distinct}
