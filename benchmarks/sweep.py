@@ -8,6 +8,7 @@ import re
 import resource
 import sys
 import time
+from math import inf
 from typing import NamedTuple
 
 from baserate.web import sessions
@@ -76,8 +77,11 @@ def calls(document):
     return sorted(found, key=lambda call: (call.method == "DELETE") / len(call.path))
 
 
-def sweep(server, shape, size, meter, roles=ROLES):
-    """Return what `meter` reads across each call, by the call and the role. None may be a 500."""
+def sweep(server, shape, size, meter, roles=ROLES, tries=1):
+    """Return what `meter` reads across each call, by the call and the role. None may be a 500.
+
+    A GET's is the least of its `tries`.
+    """
     costs = {}
     with server.tournament(public=True) as admin, server.client(token=None) as client:
         shape(admin, size)
@@ -95,15 +99,15 @@ def sweep(server, shape, size, meter, roles=ROLES):
             path = re.sub(r"\{(\w+)\}", lambda name: values[name[1]], call.path)
             body = {"content": export.content} if path.endswith("/restore") else call.body
             query = call.query | ({"id": f"{admin.id}-copy"} if path.endswith("/restore") else {})
-            for role in roles:
+            for attempt, role in enumerate(roles * (tries if call.method == "GET" else 1)):
                 # A new revision, so that no reply comes from a cache.
-                admin.patch(str(admin.base_url).rstrip("/"), json={"title": f"{turn} {role}"})
+                admin.patch(str(admin.base_url).rstrip("/"), json={"title": f"{turn} {attempt}"})
                 headers = {"Sec-Fetch-Site": "same-origin"}
                 if token := tokens[role]:
                     headers |= bearer(token) | {"Cookie": f"{sessions.COOKIE}={token}"}
                 began = meter()
                 reply = client.request(call.method, path, params=query, headers=headers, **body)
-                costs[str(call), role] = meter() - began
+                costs[str(call), role] = min(meter() - began, costs.get((str(call), role), inf))
                 assert reply.status_code < 500, f"{call} as {role}: {reply.text}"
     return costs
 
@@ -122,7 +126,9 @@ def run(database, shapes):
             pid, size = server.process.pid, SHAPES[shape][0]
             # This spares the machine. Reserved memory counts too, so it is well above the cap.
             resource.prlimit(pid, resource.RLIMIT_DATA, (6 * MOST_MEGABYTES << 20,) * 2)
-            small, large = (sweep(server, shape, n, time.perf_counter) for n in (size, 10 * size))
+            small, large = (
+                sweep(server, shape, n, time.perf_counter, tries=2) for n in (size, 10 * size)
+            )
             peak = megabytes(server, "VmHWM")
         ((call, role), most), *_ = growth(small, large, LEAST_SECONDS)
         slowest = max(large, key=large.get)

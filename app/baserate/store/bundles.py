@@ -33,7 +33,7 @@ SEVERAL = -1
 # Live forecasts are a row each, so a tournament is read and written in parts to save memory.
 EVENTS_AT_ONCE, FORECASTS_AT_ONCE = 50, 50_000
 # A walk starts with few bundles, since a page may need no more.
-FIRST_BUNDLES, BYTES_AT_ONCE = 64, 2 << 20
+FIRST_BUNDLES, MOST_BUNDLES, BYTES_AT_ONCE = 64, 2048, 2 << 20
 
 _NAMES = ("event", "received_at", "records", "numbers", "key")
 _STORED = (
@@ -56,6 +56,7 @@ _BY_KEY = Lookup(
     ),
     bundles.c.key,
 )
+_LAST_EVENT = select(func.max(bundles.c.event)).where(_HERE)
 # Both databases know a value's length without reading it.
 _SIZES = (
     select(
@@ -182,19 +183,22 @@ def walk(
     With `entrant`, only those that may hold that entrant's forecasts.
     """
     query = _SIZES if entrant is None else _SIZES.where(_BY_ENTRANT)
-    among = {"this": tournament, "entrant": entrant, "last": last_event}
-    (event, key), most = start, FIRST_BUNDLES
-    while heads := connection.execute(
-        query, among | {"event": event, "key": key, "most": most}
-    ).all():
+    (event, key), most, span = start, FIRST_BUNDLES, FIRST_BUNDLES
+    if last_event - event > span:
+        last_event = min(last_event, connection.scalar(_LAST_EVENT, {"this": tournament}) or 0)
+    while event <= last_event:
+        # Without statistics, PostgreSQL sorts the whole range, so it is kept near what is needed.
+        last = min(event + span, last_event)
+        among = {"this": tournament, "entrant": entrant, "event": event, "key": key, "last": last}
+        heads = connection.execute(query, among | {"most": most}).all()
         keys, sizes = ([row[column] for row in heads] for column in (1, 2))
         parts = bounds_of(opens_run(np.cumsum(sizes) // BYTES_AT_ONCE))
         for first, end in pairwise(parts.tolist()):
             stopping.check()
             yield _signed(sorted(_BY_KEY(connection, keys[first:end]), key=itemgetter(0, 4)))
-        if len(heads) < most:
-            return
-        event, key, most = heads[-1][0], keys[-1] + 1, min(4 * most, FORECASTS_AT_ONCE)
+        after = (last + 1, 0) if len(heads) < most else (heads[-1][0], keys[-1] + 1)
+        span, most = 2 * (after[0] - event), min(2 * most, MOST_BUNDLES)
+        event, key = after
 
 
 def _signed(rows: Sequence[TableRow]) -> Bundles:
