@@ -17,6 +17,8 @@ from baserate.errors import Invalid
 OLDEST_SQLITE = (3, 35)
 # SQLite's log is copied into its file once it is larger than this, and is then cut back to it.
 LOG_BYTES = 4 << 20
+# Either is one system call. Windows has only the second, which elsewhere fails past 1,024 files.
+_Selector = getattr(selectors, "PollSelector", selectors.SelectSelector)
 POSTGRES_CONNECTIONS = 16
 # A server that vanishes without closing its connections is given up within half a minute.
 # The URL may set any of these otherwise.
@@ -119,7 +121,7 @@ def _replace_if_closed(connection: psycopg.Connection[Any], *_: object) -> None:
 
     Looking costs microseconds, where a ping would cost every request a round trip.
     """
-    with selectors.DefaultSelector() as selector:
+    with _Selector() as selector:
         selector.register(connection.fileno(), selectors.EVENT_READ)
         if selector.select(0):
             raise exc.DisconnectionError
