@@ -2,12 +2,16 @@
 
 import re
 import socket
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from itertools import count
 
 import pytest
 
 from baserate.errors import Unavailable
+from baserate.service.runtime.cache import Cache
+from baserate.service.runtime.queue import Queue
 from baserate.service.runtime.shares import Party, Shares, party
 from benchmarks import awkward_shapes
 from tests.operations.traffic import Submitters, open_tournament, season
@@ -61,25 +65,58 @@ def test_others_are_served_beside_the_worst_requests_which_stop_when_abandoned(n
         assert answered(server, 500) == 0
 
 
-def test_slots_are_shared_and_go_to_the_first_who_may_have_one():
-    shares, woken = Shares(3, 4, "busy"), []
+def take(shares, stack, caller, tournament):
+    token = party.set(Party(caller, tournament))
+    try:
+        return stack.enter_context(shares.ticket(lambda: None))
+    finally:
+        party.reset(token)
 
-    def take(stack, caller, tournament):
-        party.set(Party(caller, tournament))
-        try:
-            return stack.enter_context(shares.ticket(lambda: woken.append(caller)))
-        finally:
-            party.set(None)
 
-    with ExitStack() as rest, ExitStack() as first:
-        assert take(first, "ann", "cup").granted
-        assert not take(rest, "ann", "cup").granted
-        assert take(rest, "bob", "cup").granted
-        assert not take(rest, "cy", "cup").granted
-        assert not take(rest, "cy", "cup").granted
+def test_slots_are_shared_by_caller_and_tournament():
+    shares = Shares(3, 4, "busy")
+    with ExitStack() as held:
+        asked = [("ann", "cup"), ("ann", "cup"), ("bob", "cup"), ("cy", "cup"), ("cy", "cup")]
+        assert [take(shares, held, *each).granted for each in asked] == [1, 0, 1, 0, 0]
         with pytest.raises(Unavailable):
-            take(rest, "di", "cup")
-        assert take(rest, "ann", "league").granted
-        assert not take(rest, "di", "league").granted
-        first.close()
-        assert woken == ["ann"]
+            take(shares, held, "di", "cup")
+        assert take(shares, held, "ann", "league").granted
+        assert not take(shares, held, "di", "league").granted
+
+
+def test_two_parties_leave_a_quarter_for_newcomers():
+    shares = Shares(16, 100, "busy")
+    with ExitStack() as held:
+        tickets = [take(shares, held, name, name) for name in ["ann"] * 10 + ["bob"] * 10]
+        assert sum(each.granted for each in tickets) == 12
+        assert all(take(shares, held, name, name).granted for name in "wxyz")
+
+
+def test_a_newcomer_waits_one_turn_and_not_for_a_backlog():
+    shares, stacks = Shares(1, 100, "busy"), [ExitStack() for _ in range(5)]
+    names = ["ann"] * 4 + ["bob"]
+    tickets = [take(shares, stack, name, name) for stack, name in zip(stacks, names, strict=True)]
+    stacks[0].close()
+    stacks[1].close()
+    assert [each.granted for each in tickets[2:]] == [False, False, True]
+
+
+def test_a_shared_computation_does_not_wait_behind_its_leaders_backlog():
+    queue, cache, asked = Queue(3, 10), Cache(100), threading.Event()
+
+    def compute():
+        asked.set()
+        with queue.slot():
+            return "board"
+
+    def fetch(caller):
+        party.set(Party(caller, "cup"))
+        return cache.once("key", compute)
+
+    with ThreadPoolExecutor() as pool, ExitStack() as backlog:
+        token = party.set(Party("ann", "cup"))
+        backlog.enter_context(queue.slot())
+        party.reset(token)
+        leader = pool.submit(fetch, "ann")
+        asked.wait()
+        assert pool.submit(fetch, "bob").result(20) == leader.result() == "board"

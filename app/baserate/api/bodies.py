@@ -13,7 +13,7 @@ from fastapi import Query, Request
 from pydantic import BaseModel, Field
 from starlette.requests import ClientDisconnect
 
-from baserate.api.pools import LARGE_BODIES, PARSING
+from baserate.api.pools import LARGE_LISTS, LARGE_OBJECTS, PARSING, Pool
 from baserate.errors import Invalid, ProblemList, TooLarge
 from baserate.model.fields import Strict, validated
 from baserate.model.json_text import parse_json
@@ -47,7 +47,9 @@ class JsonObject(Body):
     model: type[BaseModel]
 
     async def __call__(self, request: Request) -> AsyncIterator[BaseModel]:
-        async with _parsed(request, lambda document: validated(self.model, document, "")) as body:
+        async with _parsed(
+            request, LARGE_OBJECTS, lambda document: validated(self.model, document, "")
+        ) as body:
             yield body
 
 
@@ -60,7 +62,9 @@ class JsonItems(Body):
         self, request: Request, query: Annotated[OnError, Query()]
     ) -> AsyncIterator[Posted[BaseModel]]:
         problems = ProblemList(skip=query.on_error == "skip")
-        async with _parsed(request, lambda document: self._items(document, problems)) as body:
+        async with _parsed(
+            request, LARGE_LISTS, lambda document: self._items(document, problems)
+        ) as body:
             yield body
 
     def _items(self, document: object, problems: ProblemList) -> Posted[BaseModel]:
@@ -92,7 +96,9 @@ class FileBody(Body):
 
 
 @asynccontextmanager
-async def _parsed(request: Request, read: Callable[[object], T]) -> AsyncIterator[T]:
+async def _parsed(
+    request: Request, if_large: Pool, read: Callable[[object], T]
+) -> AsyncIterator[T]:
     with scratch_file() as body:
         if request.state.caller.token:
             await _receive(request, body, "body_bytes", "bytes in a body")
@@ -107,7 +113,7 @@ async def _parsed(request: Request, read: Callable[[object], T]) -> AsyncIterato
         if body.tell() < SMALL_BYTES:
             yield parse()
         else:
-            async with LARGE_BODIES.slot():
+            async with if_large.slot():
                 yield await PARSING.run(parse)
 
 

@@ -60,6 +60,7 @@ class Pool:
 TOKEN_CHECKS, WRITES, UPLOADS = Pool(16), Pool(64), Pool(3)
 READS, PAGES, SCORING = Pool(48, stops=True), Pool(16, stops=True), Pool(4, stops=True)
 # A large body holds a slot from its parsing until its reply, which bounds the memory of them all.
-LARGE_BODIES, PARSING = Pool(8), Pool(4)
+# Lists of items are writes, which must not wait behind stateless scoring.
+LARGE_LISTS, LARGE_OBJECTS, PARSING = Pool(8), Pool(8), Pool(4)
 # A streamed reply holds a slot from its first chunk to its last.
 STREAMS, CHUNKS = Pool(16, stops=True), Pool(3, stops=True)

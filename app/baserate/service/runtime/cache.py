@@ -8,8 +8,15 @@ from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 from baserate import stopping
+from baserate.service.runtime.shares import Party, followers, parties
 
 T = TypeVar("T")
+
+
+class _Computation(Future[T]):
+    def __init__(self) -> None:
+        super().__init__()
+        self.followers: set[Party] = set()
 
 
 class Cache:
@@ -18,7 +25,7 @@ class Cache:
     def __init__(self, budget: int) -> None:
         self._budget, self._used = budget, 0
         self._values: OrderedDict[Hashable, tuple[Any, int]] = OrderedDict()
-        self._running: dict[Hashable, Future[Any]] = {}
+        self._running: dict[Hashable, _Computation[Any]] = {}
         self._lock = threading.Lock()
 
     def get(self, key: Hashable) -> Any:
@@ -41,21 +48,24 @@ class Cache:
         If that thread's caller goes away, one of those that waited for it starts again.
         """
         while True:
-            mine: Future[T] = Future()
+            mine = _Computation[T]()
             with self._lock:
                 running = self._running.setdefault(key, mine)
             if running is mine:
                 return self._compute(key, compute, mine)
             while not wait([running], stopping.POLL_SECONDS).done:
                 stopping.check()
+                running.followers |= parties()
             with suppress(stopping.Abandoned):
                 return cast(T, running.result())
 
-    def _compute(self, key: Hashable, compute: Callable[[], T], shared: Future[T]) -> T:
+    def _compute(self, key: Hashable, compute: Callable[[], T], shared: _Computation[T]) -> T:
+        leading = followers.set((*followers.get(), shared.followers))
         try:
             try:
                 value = compute()
             finally:
+                followers.reset(leading)
                 with self._lock:
                     del self._running[key]
         except BaseException as error:

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from baserate import stopping
 from baserate.errors import Unavailable
-from baserate.service.runtime.shares import Shares
+from baserate.service.runtime.shares import Shares, parties
 
 T = TypeVar("T")
 # A read calls this with the number of rows that it has read and will not show.
@@ -39,6 +39,9 @@ class Queue:
                 if time.monotonic() > deadline:
                     raise Unavailable(self._shares.busy)
                 woken.wait(stopping.POLL_SECONDS)
+                # Others who wait for the same result need not wait behind this caller's backlog.
+                for lender in parties():
+                    self._shares.lend(ticket, lender)
             stopping.check()
             yield
 

@@ -20,6 +20,14 @@ class Party(NamedTuple):
 
 # Set once a request's caller is known. Until then, only the total of slots applies.
 party: ContextVar[Party | None] = ContextVar("party", default=None)
+# For each shared computation that this request leads, the parties that wait for it.
+followers: ContextVar[tuple[set[Party], ...]] = ContextVar("followers", default=())
+
+
+def parties() -> set[Party]:
+    """Return everyone who waits for this request's work."""
+    own = party.get()
+    return {own}.union(*followers.get()) if own else set()
 
 
 @dataclass(eq=False)
@@ -32,12 +40,13 @@ class Ticket:
 
 
 class Shares:
-    """Slots go to those who have waited longest, within these shares:
+    """Those who wait take turns by party, within these shares:
 
     - one caller, and one tournament, may each hold three quarters;
-    - one caller in one tournament may hold half.
+    - one party may hold half;
+    - the last quarter is for parties that hold none.
 
-    The places to wait are shared in the same way, but without the second rule.
+    The places to wait are shared by the first rule alone.
     """
 
     def __init__(self, slots: int, places: int, busy: str) -> None:
@@ -55,9 +64,9 @@ class Shares:
         """Ask for a slot, for the length of the block. `wake` is called if it is granted later."""
         ticket = Ticket(_accounts(party.get()), wake)
         with self._lock:
-            if _fits(ticket, self._holding, self._slots):
+            if self._is_free(ticket.accounts):
                 self._grant(ticket)
-            elif _fits(ticket, self._waiting, self._places):
+            elif _fits(ticket.accounts, self._waiting, self._places):
                 self._line.append(ticket)
                 _count(ticket, self._waiting, 1)
             else:
@@ -72,6 +81,21 @@ class Shares:
                 else:
                     self._leave_line(ticket)
 
+    def lend(self, ticket: Ticket, lender: Party) -> None:
+        """Grant a waiting ticket out of another party's share, if that has room."""
+        with self._lock:
+            if not ticket.granted and self._is_free(accounts := _accounts(lender)):
+                self._leave_line(ticket)
+                ticket.accounts = accounts
+                self._grant(ticket)
+
+    def _is_free(self, accounts: list[Hashable]) -> bool:
+        total, holding = self._slots[0], self._holding
+        is_kept = (
+            len(accounts) > 1 and holding[accounts[-1]] and holding["all"] >= total - total // 4
+        )
+        return not is_kept and _fits(accounts, holding, self._slots)
+
     def _grant(self, ticket: Ticket) -> None:
         ticket.granted = True
         _count(ticket, self._holding, 1)
@@ -81,11 +105,15 @@ class Shares:
         _count(ticket, self._waiting, -1)
 
     def _call_next(self) -> None:
-        for ticket in self._line.copy():
-            if _fits(ticket, self._holding, self._slots):
-                self._leave_line(ticket)
-                self._grant(ticket)
-                ticket.wake()
+        while ticket := next((each for each in self._line if self._is_free(each.accounts)), None):
+            self._take_turn(ticket)
+
+    def _take_turn(self, ticket: Ticket) -> None:
+        """Grant a waiting ticket, and send its party's others to the back of the line."""
+        self._leave_line(ticket)
+        self._grant(ticket)
+        ticket.wake()
+        self._line.sort(key=lambda each: each.accounts == ticket.accounts)
 
 
 def _accounts(asking: Party | None) -> list[Hashable]:
@@ -96,8 +124,8 @@ def _accounts(asking: Party | None) -> list[Hashable]:
     return ["all", ("caller", asking.caller), tournament, ("both", *asking)]
 
 
-def _fits(ticket: Ticket, counts: Counter[Hashable], limits: list[int]) -> bool:
-    return all(counts[each] < most for each, most in zip(ticket.accounts, limits, strict=False))
+def _fits(accounts: list[Hashable], counts: Counter[Hashable], limits: list[int]) -> bool:
+    return all(counts[each] < most for each, most in zip(accounts, limits, strict=False))
 
 
 def _count(ticket: Ticket, counts: Counter[Hashable], change: int) -> None:
