@@ -1,11 +1,12 @@
 """Handing out a limited number of slots, so that no one caller or tournament holds them all."""
 
 import threading
-from collections import Counter
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
+from itertools import repeat
+from operator import lt
 from typing import NamedTuple
 
 from baserate.errors import Unavailable
@@ -55,7 +56,7 @@ class Shares:
         # In the order of a ticket's accounts.
         self._slots = [slots, most_slots, most_slots, max(1, slots // 2)]
         self._places = [places, most_places, most_places, most_places]
-        self._holding, self._waiting = Counter[Hashable](), Counter[Hashable]()
+        self._holding, self._waiting = dict[Hashable, int](), dict[Hashable, int]()
         self._line: list[Ticket] = []
         self._lock = threading.Lock()
 
@@ -91,10 +92,10 @@ class Shares:
 
     def _is_free(self, accounts: list[Hashable]) -> bool:
         total, holding = self._slots[0], self._holding
-        is_kept = (
-            len(accounts) > 1 and holding[accounts[-1]] and holding["all"] >= total - total // 4
-        )
-        return not is_kept and _fits(accounts, holding, self._slots)
+        holds_one = len(accounts) > 1 and accounts[-1] in holding
+        if holds_one and holding["all"] >= total - total // 4:
+            return False
+        return _fits(accounts, holding, self._slots)
 
     def _grant(self, ticket: Ticket) -> None:
         ticket.granted = True
@@ -124,12 +125,11 @@ def _accounts(asking: Party | None) -> list[Hashable]:
     return ["all", ("caller", asking.caller), tournament, ("both", *asking)]
 
 
-def _fits(accounts: list[Hashable], counts: Counter[Hashable], limits: list[int]) -> bool:
-    return all(counts[each] < most for each, most in zip(accounts, limits, strict=False))
+def _fits(accounts: list[Hashable], counts: dict[Hashable, int], limits: list[int]) -> bool:
+    return all(map(lt, map(counts.get, accounts, repeat(0)), limits))
 
 
-def _count(ticket: Ticket, counts: Counter[Hashable], change: int) -> None:
+def _count(ticket: Ticket, counts: dict[Hashable, int], change: int) -> None:
     for account in ticket.accounts:
-        counts[account] += change
-        if not counts[account]:
-            del counts[account]
+        if count := counts.pop(account, 0) + change:
+            counts[account] = count
