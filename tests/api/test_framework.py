@@ -46,7 +46,7 @@ def test_head_does_not_wait_behind_writes(tmp_path):
             writes = [pool.submit(admin.post, "/entrants", json={"id": f"{n}"}) for n in range(80)]
             threads = Path(f"/proc/{server.process.pid}/task")
             wait_until(
-                lambda: len(list(threads.iterdir())) > 32, "this caller's threads to be taken"
+                lambda: len(list(threads.iterdir())) > 48, "this caller's threads to be taken"
             )
             assert admin.head("/leaderboard", timeout=10).status_code == 200
             assert not any(write.done() for write in writes)

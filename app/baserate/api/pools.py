@@ -57,7 +57,7 @@ class Pool:
             yield
 
 
-TOKEN_CHECKS, WRITES, UPLOADS = Pool(16), Pool(64), Pool(3)
+TOKEN_CHECKS, WRITES, UPLOADS = Pool(16), Pool(96), Pool(3)
 READS, PAGES, SCORING = Pool(48, stops=True), Pool(16, stops=True), Pool(4, stops=True)
 # A large body holds a slot from its parsing until its reply, which bounds the memory of them all.
 # Lists of items are writes, which must not wait behind stateless scoring.
