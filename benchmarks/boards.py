@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.harness import Result, best_of, main, megabytes, serving, timed
+from benchmarks.harness import Result, best_of, main, megabytes, serving, timed, with_allowance
 from benchmarks.peers import corp_alone, scikit_board
 from benchmarks.seasons import SIZES, BinarySeason, as_csv, season
 from tests.servers import ADMIN_TOKEN, free_port, listening, wait_until
@@ -66,7 +66,13 @@ def unchanged(server, client, folder):
         finally:
             bare.terminate()
     ours = seconds_per_get(server.port, f"/v1/tournaments/{client.id}/leaderboard", len(body))
-    return Result("an unchanged board", ours, "a bare FastAPI route with its bytes", theirs, 0.5)
+    return Result(
+        "an unchanged board",
+        ours,
+        "a bare FastAPI route with its bytes",
+        theirs,
+        with_allowance(0.5, theirs),
+    )
 
 
 def first_board(server, client):

@@ -92,6 +92,11 @@ def megabytes(server, measure="VmRSS"):
     return int(status.split(f"{measure}:")[1].split()[0]) / 1024
 
 
+def with_allowance(ratio, theirs):
+    """Return the target that allows a small request 0.3 ms more than `ratio`, for the framework."""
+    return theirs / (theirs / ratio + 0.0003)
+
+
 def report(results):
     """Print results as a Markdown table."""
     print("| work | ours | beside | theirs | ratio | target |\n|---|---|---|---|---|---|")

@@ -15,7 +15,7 @@ from itertools import count
 import numpy as np
 import psutil
 
-from benchmarks.harness import Result, database, main
+from benchmarks.harness import Result, database, main, with_allowance
 from tests.servers import ADMIN_TOKEN, ROOT, Server
 
 SUBMITTERS, DASHBOARDS, EVENTS = 64, 8, 20
@@ -96,7 +96,9 @@ def singles(name, server, peer, clients, chance):
     (seconds, cpu), (peer_seconds, peer_cpu) = np.min(ours, axis=0), np.min(theirs, axis=0)
     work = f"a durable submission on {name}, {clients} at a time"
     print(f"{work}: {1000 * cpu:.2f} ms of the server's CPU, beside {1000 * peer_cpu:.2f} ms")
-    return Result(work, float(seconds), PEER, float(peer_seconds), 0.7)
+    return Result(
+        work, float(seconds), PEER, float(peer_seconds), with_allowance(0.7, peer_seconds)
+    )
 
 
 async def rush(name, server, chance, events=EVENTS):

@@ -5,7 +5,6 @@ import pytest
 
 import baserate
 from baserate.demo.forecasters import draw
-from tests.web.conftest import browser  # noqa: F401
 
 HOSTILE = "<img src=x onerror=alert(1)>"
 
@@ -39,7 +38,7 @@ def results():
         ("empty", 0, 0),
     ],
 )
-def test_a_result_is_drawn_and_keeps_to_itself(browser, results, name, tables, charts):  # noqa: F811
+def test_a_result_is_drawn_and_keeps_to_itself(browser, results, name, tables, charts):
     page = browser.new_page()
     outside = "<table id=own><tr><td>1</td></tr></table><h2>Own</h2>"
     look = """[...document.querySelectorAll("html, body, #own, #own td, body > h2")].map(element =>

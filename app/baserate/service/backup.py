@@ -4,7 +4,7 @@ import os
 import tempfile
 from pathlib import Path
 
-from baserate.errors import Conflict, Invalid
+from baserate.errors import Conflict, Invalid, Unavailable
 from baserate.settings import Settings
 from baserate.store.backup import copy
 from baserate.store.database import Database
@@ -27,6 +27,8 @@ def backup(settings: Settings, destination: Path) -> None:
             draft.rename(destination)
         if os.name == "posix":  # Windows cannot open a folder.
             _sync(destination.parent, os.O_RDONLY)
+    except Unavailable as error:
+        raise Unavailable(error.with_cause()) from error
     except OSError as error:
         raise Invalid.at(str(destination), f"cannot be written: {error.strerror}") from error
     finally:

@@ -31,7 +31,7 @@ def _copy_sqlite(source: Path, target: Path) -> None:
         with closing(sqlite3.connect(source, isolation_level=None)) as connection:
             connection.execute("VACUUM INTO ?", [str(target)])
     except sqlite3.Error as error:
-        raise Unavailable(f"The backup failed: {error}.") from error
+        raise Unavailable("The backup failed.") from error
 
 
 def _shares_sessions(database: Database) -> bool:
