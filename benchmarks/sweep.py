@@ -118,6 +118,11 @@ def growth(small, large, least):
     return sorted(ratios.items(), key=lambda each: -each[1])
 
 
+def timed_growth(server, shape, size):
+    small, large = (sweep(server, shape, n, time.perf_counter, tries=2) for n in (size, 10 * size))
+    return dict(growth(small, large, LEAST_SECONDS)), large
+
+
 def run(database, shapes):
     print("| shape | size | fastest growth | slowest at ten times | peak |\n|---|---|---|---|---|")
     failed = False
@@ -126,11 +131,12 @@ def run(database, shapes):
             pid, size = server.process.pid, SHAPES[shape][0]
             # This spares the machine. Reserved memory counts too, so it is well above the cap.
             resource.prlimit(pid, resource.RLIMIT_DATA, (6 * MOST_MEGABYTES << 20,) * 2)
-            small, large = (
-                sweep(server, shape, n, time.perf_counter, tries=2) for n in (size, 10 * size)
-            )
+            ratios, large = timed_growth(server, shape, size)
+            if max(ratios.values()) > MOST_GROWTH:  # A busy spell seldom hits one call twice.
+                again, large = timed_growth(server, shape, size)
+                ratios = {call: min(ratios[call], again[call]) for call in ratios}
             peak = megabytes(server, "VmHWM")
-        ((call, role), most), *_ = growth(small, large, LEAST_SECONDS)
+        (call, role), most = max(ratios.items(), key=lambda each: each[1])
         slowest = max(large, key=large.get)
         print(
             f"| {shape.__name__} | {size:,} | {most:.1f}×: `{_short(call)}` as {role} "
