@@ -25,7 +25,7 @@ from baserate.service.runtime.scratch import scratch_file
 T = TypeVar("T")
 # A body this small is parsed sooner than a thread wakes.
 SMALL_BYTES = 2000
-# An event with tags and a base rate has this many objects and lists, and no other item has more.
+# No item has more objects and lists than this, not even an event with tags and a base rate.
 BRACKETS_IN_AN_ITEM = 6
 _STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 

@@ -173,8 +173,9 @@ def recalibrate(
 def _season(
     data: Source, source: bytes | Table, options: ImportOptions, scope: Scope, by: str | None = None
 ) -> tuple[Season, ImportReceipt]:
-    for key in dict.fromkeys(each.partition(":")[0] for each in scope.tag):
-        if key in (header := _header(source, options, key)):
+    if keys := dict.fromkeys(each.partition(":")[0] for each in scope.tag):
+        header = _header(source, options, *keys)
+        for key in filter(header.__contains__, keys):
             options = _tagged(options, header, key)
     upload = read_upload(source, options, {})
     snapshot, receipt = snapshot_of(upload, source_name(data), options, scope.timing or "last")
@@ -190,8 +191,9 @@ def _one_column(by: object) -> str | None:
     return None if by is None else spelt(by[0] if isinstance(by, list | tuple) else by)
 
 
-def _header(source: bytes | Table, options: ImportOptions, by: str | None) -> Header:
-    return Header(read_table(source, options, {*wanted_names(options), plain(by or "")}).names)
+def _header(source: bytes | Table, options: ImportOptions, *columns: str) -> Header:
+    wanted = {*wanted_names(options), *map(plain, columns)}
+    return Header(read_table(source, options, wanted).names)
 
 
 def _tagged(options: ImportOptions, header: Header, by: str) -> ImportOptions:
@@ -207,7 +209,7 @@ def _completed(
     options: ImportOptions, source: bytes | Table, by: str | None = None
 ) -> ImportOptions:
     """Fill in what a report on one entrant can do without: columns of entrants and of events."""
-    header, changes = _header(source, options, by), {}
+    header, changes = _header(source, options, by or ""), {}
     if not (
         options.entrant or options.entrant_columns or options.as_entrant or "entrant" in header
     ):

@@ -21,7 +21,6 @@ from baserate.store import bundles, entrants, events
 from baserate.store.bundles import Bundles
 from baserate.store.database import Connection
 
-LAST_KEY = 2**31 - 1
 EVENTS_AT_ONCE = 1000
 # Forecasts in a bundle are read about this many times as fast as rows of their own.
 FORECASTS_IN_A_ROW = 500
@@ -71,7 +70,7 @@ def _visible(
     own = named[access.entrant].key if access.entrant in named else None
     own = own if wanted in (None, own) else None
     first_event, first_bundle, last_place = paging.position(0, 0, -1)
-    low, high = first_event, LAST_KEY
+    low, high = first_event, bundles.LAST_KEY
     if event is not None:
         high = event_filter(connection, key, event).key
         low = max(low, high)

@@ -30,6 +30,8 @@ from baserate.store.lookup import Lookup, TableRow
 from baserate.store.tables import bundles
 
 SEVERAL = -1
+# No event has a higher key.
+LAST_KEY = 2**31 - 1
 # Live forecasts are a row each, so a tournament is read and written in parts to save memory.
 EVENTS_AT_ONCE, FORECASTS_AT_ONCE = 50, 50_000
 # A walk starts with few bundles, since a page may need no more.
@@ -175,7 +177,7 @@ def walk(
     connection: Connection,
     tournament: int,
     start: tuple[int, int] = (0, 0),
-    last_event: int = 2**31 - 1,
+    last_event: int = LAST_KEY,
     entrant: int | None = None,
 ) -> Iterator[Bundles]:
     """Yield bundles by event and arrival, from the (event, key) `start` on, a few MB at a time.

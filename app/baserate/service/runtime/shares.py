@@ -5,8 +5,6 @@ from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
-from itertools import repeat
-from operator import lt
 from typing import NamedTuple
 
 from baserate.errors import Unavailable
@@ -126,7 +124,7 @@ def _accounts(asking: Party | None) -> list[Hashable]:
 
 
 def _fits(accounts: list[Hashable], counts: dict[Hashable, int], limits: list[int]) -> bool:
-    return all(map(lt, map(counts.get, accounts, repeat(0)), limits))
+    return all(counts.get(each, 0) < most for each, most in zip(accounts, limits, strict=False))
 
 
 def _count(ticket: Ticket, counts: dict[Hashable, int], change: int) -> None:
