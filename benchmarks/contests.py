@@ -114,7 +114,7 @@ def imported(table, options=(), timing="last"):
     """Return a table as `baserate score` reads it."""
     file, options = io.BytesIO(), ImportOptions(**dict(options))
     table.write_parquet(file)
-    return snapshot_of(read_upload(file.getvalue(), options, {}), "contest", options, timing)[0]
+    return snapshot_of(read_upload(file.getvalue(), options), "contest", options, timing)[0]
 
 
 def rows_of(snapshot, **query):

@@ -133,7 +133,7 @@ def hub_benchmark_peeks(random, server):
                 folder / f"{days[0]}-{model}.csv"
             )
         hub = read_hub(find_files(Path(name)), HubOptions(), lambda files: None)
-    snapshot, _ = snapshot_of(read_upload(hub.data, hub.options, {}), "hub", hub.options)
+    snapshot, _ = snapshot_of(read_upload(hub.data, hub.options), "hub", hub.options)
     table = score_table(Season.of(snapshot, Scope()), Scope())
     for key, event in snapshot.events.items():
         known = counts[1 : 1 + days.index(event.tags["reference_date"])]

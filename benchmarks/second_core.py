@@ -17,7 +17,7 @@ from benchmarks.seasons import season
 
 def compared(size, seed, **asked):
     options, parameters = ImportOptions(), BoardParameters(**asked)
-    upload = read_upload(frame_table(season(size, seed)), options, {})
+    upload = read_upload(frame_table(season(size, seed)), options)
     snapshot, _ = snapshot_of(upload, size, options)
 
     def seconds():

@@ -13,7 +13,7 @@ from .errors import (
     Unauthenticated,
     Unavailable,
 )
-from .library.functions import compare, diagnose, recalibrate, score
+from .library.functions import compare, diagnose, monitor, recalibrate, score
 from .library.results import (
     ComparisonReport,
     DecisionReport,
@@ -21,6 +21,7 @@ from .library.results import (
     DiagnosticsReport,
     Leaderboard,
     Leaderboards,
+    MonitorReport,
     RecalibrationReport,
     Records,
 )
@@ -37,6 +38,7 @@ __all__ = [
     "Invalid",
     "Leaderboard",
     "Leaderboards",
+    "MonitorReport",
     "NotFound",
     "Problem",
     "RateLimited",
@@ -48,6 +50,7 @@ __all__ = [
     "Unavailable",
     "compare",
     "diagnose",
+    "monitor",
     "recalibrate",
     "rules",
     "score",

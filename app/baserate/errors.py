@@ -17,7 +17,8 @@ T = TypeVar("T")
 # docs/api.md says what each one means.
 Code = Literal[
     "invalid", "not_json", "repeated", "unknown_field", "missing_field", "bad_value", "past_limit",
-    "unknown_event", "unknown_entrant", "bad_forecast", "bad_outcome", "contradiction",
+    "unknown_event", "unknown_entrant", "unknown_series", "bad_time",
+    "bad_forecast", "bad_outcome", "contradiction",
     "unreadable_file", "missing_column", "bad_cell", "ambiguous",
     "conflict", "already_exists", "not_open", "needs_reason", "resolves_early",
     "unauthenticated", "forbidden", "not_found", "rate_limited", "unavailable", "failed",
@@ -237,6 +238,12 @@ class ProblemList:
         self, location: Location, cause: str | Cause, error: type[BaserateError] = Invalid
     ) -> None:
         self.include(error.at(location, cause))
+
+    def refuse(self, items: Sequence[T], refusal: Callable[[T], BaserateError]) -> None:
+        """Report bad items that each have an error of their own kind. The first one's is raised."""
+        if len(items) and not self.skip:
+            raise refusal(items[0])
+        self.report(items, lambda item: refusal(item).problems[0])
 
     def include(self, error: BaserateError) -> None:
         """Report the problems of an error that one item raised."""

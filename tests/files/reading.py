@@ -7,13 +7,14 @@ import xlsxwriter
 
 from baserate.errors import Invalid
 from baserate.files.upload import read_upload
+from baserate.model.event_table import Events
 from baserate.model.import_options import ImportOptions
 from baserate.scoring.forecasts import Form
 
 
 def read(data, known=(), **options):
     data = data.encode() if isinstance(data, str) else data
-    return read_upload(data, ImportOptions(**options), {event.id: event for event in known})
+    return read_upload(data, ImportOptions(**options), lambda: Events.of(known))
 
 
 def refusal(data, known=(), kind_of_refusal=Invalid, **options):
@@ -35,7 +36,9 @@ def forecasts(upload):
             numbers = dict(zip(numbers[:half], numbers[half:], strict=True))
         elif form != Form.SAMPLES:
             (numbers,) = numbers
-        listed.append((batch.entrants[batch.entrant[row]], batch.events[batch.event[row]], numbers))
+        listed.append(
+            (batch.entrants[batch.entrant[row]], batch.events[int(batch.event[row])], numbers)
+        )
     return listed
 
 
@@ -44,7 +47,9 @@ def values(upload):
 
 
 def outcomes(upload):
-    return {r.event: r.outcome if r.action == "resolve" else r.action for r in upload.resolutions}
+    asked = upload.resolutions
+    stated = zip(upload.events.take(asked.event).objects(), asked.outcome.tolist(), strict=True)
+    return {event.id: "annul" if y != y else event.show(y) for event, y in stated}
 
 
 def skipped(upload):

@@ -115,9 +115,9 @@ def test_a_damaged_file_is_read_soundly_or_refused(file, with_events):
     except BaserateError as refusal:
         assert refusal.detail.encode()
         return
-    ids, batch = [event.id for event in upload.events], upload.batch
+    ids, batch = [event.id for event in upload.events.objects()], upload.batch
     assert len(set(ids)) == len(ids)
-    assert {*batch.events, *(pending.event for pending in upload.resolutions)} <= set(ids)
+    assert all(0 <= row < len(ids) for row in (*batch.event, *upload.resolutions.event))
     assert not np.isnan(batch.forecasts.values).any()
     assert all(batch.location(row, "forecast") for row in range(len(batch)))
     if not with_events:

@@ -9,6 +9,7 @@ from baserate.api.routes import (
     imports,
     reports,
     scoring,
+    series,
     tournaments,
 )
 
@@ -16,6 +17,7 @@ ROUTERS = [
     tournaments.router,
     entrants.router,
     events.router,
+    series.router,
     forecasts.router,
     imports.router,
     exports.router,

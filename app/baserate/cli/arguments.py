@@ -32,6 +32,10 @@ File = Annotated[
         metavar="FILE", help="CSV, TSV, Parquet, JSON Lines or xlsx; - is standard input."
     ),
 ]
+PastFile = Annotated[
+    Path | None,
+    typer.Option("--observations", metavar="FILE", help="The earlier values of the file's series."),
+]
 ItemsFile = Annotated[
     Path | None, typer.Argument(metavar="FILE", help="JSON items or a table; - is standard input.")
 ]

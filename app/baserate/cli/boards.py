@@ -3,7 +3,7 @@
 from pydantic import Field
 
 import baserate
-from baserate.cli.arguments import File, TournamentArgument, or_stdin
+from baserate.cli.arguments import File, PastFile, TournamentArgument, or_stdin
 from baserate.cli.flags import keywords, with_models
 from baserate.cli.messages import progress, say_notes
 from baserate.cli.output import Output
@@ -26,13 +26,18 @@ def score(
     rows: BoardFlags,
     parameters: BoardParameters,
     options: ImportOptions,
+    observations: PastFile = None,
 ) -> None:
     """Rank the entrants in a file of forecasts and outcomes. Nothing is stored.
 
     Example: baserate score forecasts.csv --entrant model --probability p --rule log
     """
     with progress(f"Scoring {file.name}"):
-        found = baserate.score(or_stdin(file), **keywords(rows, parameters, options))
+        found = baserate.score(
+            or_stdin(file),
+            observations=observations and or_stdin(observations),
+            **keywords(rows, parameters, options),
+        )
     say_notes(found.receipt["notes"], found.receipt["skipped"])
     _write(found, output)
 

@@ -3,7 +3,7 @@
 from pydantic import Field
 
 import baserate
-from baserate.cli.arguments import File, or_stdin
+from baserate.cli.arguments import File, PastFile, or_stdin
 from baserate.cli.flags import keywords, with_models
 from baserate.cli.messages import progress, say_notes
 from baserate.cli.output import Output
@@ -20,14 +20,23 @@ class DiagnoseFlags(DiagnosticsOptions):
 
 @with_models
 def diagnose(
-    file: File, output: Output, own: DiagnoseFlags, scope: Scope, options: ImportOptions
+    file: File,
+    output: Output,
+    own: DiagnoseFlags,
+    scope: Scope,
+    options: ImportOptions,
+    observations: PastFile = None,
 ) -> None:
     """Say whether each entrant in a file lacks information, or only mislabels it.
 
     Example: baserate diagnose answers.csv --by model --probability confidence --outcome correct
     """
     with progress(f"Diagnosing {file.name}"):
-        found = baserate.diagnose(or_stdin(file), **keywords(own, scope, options))
+        found = baserate.diagnose(
+            or_stdin(file),
+            observations=observations and or_stdin(observations),
+            **keywords(own, scope, options),
+        )
     if found.receipt:
         say_notes(found.receipt["notes"], found.receipt["skipped"])
     reports = [names | vars(report) for names, report in found.labelled()]

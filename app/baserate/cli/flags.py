@@ -21,6 +21,7 @@ PANELS = {
     "BoardParameters": "The board",
     "BoardFlags": "The board",
     "DiagnoseFlags": "The reports",
+    "MonitorFlags": "The monitor",
     "HubOptions": "Reading the hub",
     "OneForecast": "One forecast",
     "OneResolution": "One resolution",

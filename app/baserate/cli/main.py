@@ -21,7 +21,9 @@ COMMANDS = {
     "import-hub": ("imports", "import_hub"),
     "submit": ("submit", "submit"),
     "resolve": ("resolve", "resolve"),
+    "observe": ("series", "observe"),
     "leaderboard": ("boards", "leaderboard"),
+    "monitor": ("series", "monitor"),
     "export": ("exports", "export"),
     "restore": ("exports", "restore"),
     "serve": ("operate", "serve"),
@@ -63,7 +65,7 @@ def _root(
 
 
 def run(arguments: Sequence[str]) -> int:
-    """Run a command, and return its status: 1 if it was refused, 2 if it was misspelt."""
+    """Run a command, and return its status: 1 if it was refused, 2 if misspelt, 3 on an alarm."""
     arguments = list(arguments) or ["--help"]
     try:
         known = arguments[0] in (*COMMANDS, "--version")

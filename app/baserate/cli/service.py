@@ -11,6 +11,7 @@ from baserate.model.output import ResultTable
 from baserate.wording import counted
 
 IMPORTED = ("entrants", "events", "forecasts", "resolutions")
+OF_SERIES = ("series", "observations", "resolutions")
 
 
 def connect(address: Address) -> "baserate.Client":
@@ -21,7 +22,11 @@ def write_receipt(receipt: Mapping[str, Any], output: Output, created: str = "")
     """`created` names the things that the receipt counts under that word."""
     notes, skipped = receipt.get("notes", []), [each.worded(as_flag) for each in receipt["skipped"]]
     counts = {created: receipt["created"]} if created else {n: receipt[n] for n in IMPORTED}
-    new = ", ".join(counted(count, name.removesuffix("s")) for name, count in counts.items())
+    counts |= {name: receipt[name] for name in OF_SERIES if name in receipt}
+    new = ", ".join(
+        f"{count:,} series" if name == "series" else counted(count, name.removesuffix("s"))
+        for name, count in counts.items()
+    )
     lines = [f"New: {new}. Unchanged: {receipt['unchanged']:,}.", *notes]
     reply = {**receipt, "skipped": skipped}
     output.write(reply, lambda: ResultTable.of([reply]), lambda width: lines)

@@ -23,12 +23,13 @@ from baserate.library.results import (
     GroupLeaderboard,
     Leaderboard,
     Leaderboards,
+    MonitorReport,
     RecalibrationReport,
     Records,
     SensitivityReport,
 )
 from baserate.model.fields import BASE_RATE
-from baserate.model.parameters import BoardParameters, Method, RowRange, Scope
+from baserate.model.parameters import BoardParameters, Method, Period, RowRange, Scope
 from baserate.model.results.board import HistoryRow, StandingsEntry
 from baserate.model.results.event_scores import EventScore
 
@@ -107,6 +108,21 @@ class BoardCalls:
         """Test whether one entrant is really better than another."""
         found = self._get(ComparisonReport, "/comparison", _scope(keywords, a=a, b=b, lags=lags))
         return found._with(names={"a": a, "b": b})
+
+    def monitor(
+        self,
+        entrant: str,
+        *,
+        reference: str | None = None,
+        period: Period = "day",
+        **keywords: Unpack[ScopeKeywords],
+    ) -> MonitorReport:
+        """Say whether an entrant has got worse than its own past, and give its scores over time."""
+        return self._get(
+            MonitorReport,
+            "/monitor",
+            _scope(keywords, entrant=entrant, reference=reference, period=period),
+        )
 
     def recalibrate(
         self,

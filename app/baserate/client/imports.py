@@ -7,8 +7,7 @@ from baserate.client.transport import Transport, segment
 from baserate.errors import Conflict, Forbidden, Invalid, NotFound, TooLarge
 from baserate.library.keywords import as_query
 from baserate.library.sources import Source, read_source
-from baserate.model.hub_options import HubOptions
-from baserate.model.hubs import HUB_RANKING
+from baserate.model.hub_options import HUB_RANKING, HubOptions
 from baserate.model.import_options import ImportOptions
 from baserate.model.replies import DRY_RUN_NOTE, ImportReceipt, TournamentReply
 
@@ -20,10 +19,13 @@ def import_source(
 ) -> ImportReceipt:
     data = read_source(source, options)
     if not isinstance(data, bytes):
-        from baserate.files.columns import wanted_names
+        from baserate.files.columns import Header, wanted_names
         from baserate.files.formats.origins import as_parquet
+        from baserate.files.series_columns import is_of_series
+        from baserate.files.table import plain
 
-        data = as_parquet(data, {*wanted_names(options), "withdraw", "annul", "reopen"})
+        others = map(plain, data.names) if is_of_series(options, Header(data.names)) else ()
+        data = as_parquet(data, {*wanted_names(options), "withdraw", "annul", "reopen", *others})
     return _import(transport, id, _find(transport, id) is not None, data, options)
 
 
@@ -37,12 +39,15 @@ def import_hub(transport: Transport, id: str, folder: Path, options: HubOptions)
         hub = read_hub(found, options, advance)
     receipt = _import(transport, id, settings is not None, hub.data, hub.options)
     receipt["notes"][:0], receipt["skipped"][:0] = hub.notes, hub.skipped
-    is_chosen = settings and (settings["ranking"] or settings["role"] == "entrant")
-    if not (is_chosen or options.dry_run):
-        transport.call(TournamentReply, "PATCH", _path(id), {"ranking": HUB_RANKING})
-        receipt["notes"].append(
-            f"Set the tournament's ranking to {HUB_RANKING}, which hubs publish."
-        )
+    if options.dry_run or (settings and settings["role"] == "entrant"):
+        return receipt
+    usual = {"ranking": HUB_RANKING} | ({"scaled": False} if "series" in receipt else {})
+    if changes := {
+        name: value for name, value in usual.items() if dict(settings or {}).get(name) is None
+    }:
+        transport.call(TournamentReply, "PATCH", _path(id), changes)
+        said = " and ".join(f"{name} to {str(value).lower()}" for name, value in changes.items())
+        receipt["notes"].append(f"Set the tournament's {said}, which hubs publish.")
     return receipt
 
 
@@ -92,7 +97,7 @@ def _rehearse(id: str, data: bytes, options: ImportOptions) -> ImportReceipt:
     from baserate.files.upload import read_upload
     from baserate.intake.offline import snapshot_of
 
-    _, receipt = snapshot_of(read_upload(data, options, {}), id, options)
+    _, receipt = snapshot_of(read_upload(data, options), id, options)
     missing = f"This token opens no tournament {id}; with the admin's, it would be created."
     receipt["notes"] += [missing, DRY_RUN_NOTE]
     return receipt

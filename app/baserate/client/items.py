@@ -15,9 +15,10 @@ from baserate.library.keywords import spelt
 from baserate.library.sources import Source
 from baserate.model.batch import Part, Upload
 from baserate.model.events import Event
+from baserate.model.fields import defined
 from baserate.model.import_options import ImportOptions, split_names
 from baserate.model.json_text import parse_json
-from baserate.model.times import UNTIMED, optional_datetime
+from baserate.model.times import UNTIMED, optional_datetime, to_datetime
 from baserate.scoring.forecasts import Form
 
 if TYPE_CHECKING:
@@ -28,9 +29,14 @@ Item = Mapping[str, Any]
 ItemSource = Item | Sequence[Item] | Source
 # Stands in for the entrant of a table that names none, until the token supplies it.
 TOKEN_HOLDER = "(the token's entrant)"
-PARTS: dict[str, Part] = {"entrant": "entrant", "event": "event"}
+PARTS: dict[str, Part] = {
+    "entrant": "entrant",
+    **dict.fromkeys(["event", "series", "time"], "event"),
+}
+# Fetches as much of the tournament's events as reading a table needs.
+Known = Callable[[], list[Event]]
 
-_IDS = ("id", "event", "entrant", "reference_class", "cluster")
+_IDS = ("id", "event", "series", "entrant", "reference_class", "cluster")
 _COMMENT = re.compile(rb"^[ \t]*(#|//|```)[^\r\n]*", re.MULTILINE)
 _NEXT_LINE = re.compile(rb"\},?(\s*[\r\n]\s*\{)")
 
@@ -89,7 +95,7 @@ def events_in(frame: object) -> Items:
     return Items(events, lambda row, name: TableLocation("row", row, (name,) * bool(name)))
 
 
-def forecasts_in(table: "bytes | Table", options: ImportOptions, known: dict[str, Event]) -> Items:
+def forecasts_in(table: "bytes | Table", options: ImportOptions, known: Known) -> Items:
     """Read the table here. As an organiser's import it would count as made in time."""
     from baserate.model.documents import posted_document
 
@@ -100,16 +106,37 @@ def forecasts_in(table: "bytes | Table", options: ImportOptions, known: dict[str
             raise
         upload = _read(table, options.model_copy(update={"as_entrant": TOKEN_HOLDER}), known)
     batch = upload.batch
-    if upload.resolutions or (batch.made_at != UNTIMED).any():
+    events, stated = upload.events, upload.series if "id" not in upload.events.texts else None
+    if (
+        upload.resolutions
+        or (batch.made_at != UNTIMED).any()
+        or (stated and len(stated.observations))
+    ):
         raise Invalid("a submission has no outcomes or times; an import takes those")
+    if stated and (events.has("origin") | events.has("horizon")).any():
+        raise Invalid("the service's clock sets a submission's origin; an import takes a backtest")
     if not len(batch):
         raise Invalid.of(upload.problems.listed or [Problem.at("", "the table has no forecasts")])
 
+    # A library's name for its one model is not the entrant's id.
+    ids, is_named = (
+        events.ids.to_list(),
+        not stated or len(batch.entrants) > 1 or bool(options.as_entrant or options.entrant),
+    )
+
     def item(row: int) -> Item:
         form, entrant = Form(batch.forecasts.form[row]), batch.entrants[batch.entrant[row]]
+        event = int(batch.event[row])
+        about: Item = {"event": ids[event]}
+        if stated:
+            time = int(events["time"][event])
+            about = {
+                "series": stated.series[events["series"][event]].id,
+                "time": time if stated.numbered else to_datetime(time),
+            }
         return {
-            "event": batch.events[batch.event[row]],
-            **({} if entrant == TOKEN_HOLDER else {"entrant": entrant}),
+            **about,
+            **({"entrant": entrant} if entrant != TOKEN_HOLDER and is_named else {}),
             **posted_document(form, batch.forecasts.numbers(row), batch.labels),
         }
 
@@ -119,10 +146,10 @@ def forecasts_in(table: "bytes | Table", options: ImportOptions, known: dict[str
     return Items(list(map(item, range(len(batch)))), locate, upload.notes, upload.problems.listed)
 
 
-def resolutions_in(
-    table: "bytes | Table", options: ImportOptions, known: dict[str, Event]
-) -> Items:
+def resolutions_in(table: "bytes | Table", options: ImportOptions, known: Known) -> Items:
     upload = _read(table, options, known)
+    if upload.series and not upload.resolutions:
+        raise Invalid("the table has the values of series; observe or an import takes those")
     if len(upload.batch):
         raise Invalid("the table has forecasts as well as outcomes; an import takes both")
     if not (asked := upload.resolutions):
@@ -130,17 +157,22 @@ def resolutions_in(
         raise Invalid.of(upload.problems.listed or [nothing])
     items = [
         {
-            "event": each.event,
-            "outcome": each.outcome,
-            "annul": each.action == "annul",
-            "resolved_at": optional_datetime(each.resolved_at),
-            "reason": each.reason,
+            "event": event.id,
+            "outcome": event.show(defined(outcome)),
+            "annul": outcome != outcome,
+            "resolved_at": optional_datetime(time),
+            "reason": options.reason,
         }
-        for each in asked
+        for event, outcome, time in zip(
+            upload.events.take(asked.event).objects(),
+            asked.outcome.tolist(),
+            asked.resolved_at.tolist(),
+            strict=True,
+        )
     ]
 
     def locate(row: int, name: str) -> Location:
-        outcome = asked[row].location
+        outcome = asked.location(row)
         if name == "event" and isinstance(outcome, TableLocation):
             return outcome._replace(columns=tuple(split_names(options.event or "event")))
         return outcome
@@ -148,12 +180,32 @@ def resolutions_in(
     return Items(items, locate, upload.notes, upload.problems.listed)
 
 
-def _read(table: "bytes | Table", options: ImportOptions, known: dict[str, Event]) -> Upload:
-    from baserate.files.upload import read_upload
+def observations_in(table: "bytes | Table", options: ImportOptions, known: Known) -> Items:
+    from baserate.files.upload import read_observations_file
 
-    if not known:
-        raise Invalid("the tournament has no events yet; an import creates them from a table")
-    return read_upload(table, options, known)
+    upload = read_observations_file(table, options)
+    assert upload.series is not None
+    series, asked = upload.series.series, upload.series.observations
+    show = int if upload.series.numbered else to_datetime
+    items = [
+        {"series": series[at].id, "time": show(time), "value": value, "reason": options.reason}
+        for at, time, value in zip(
+            asked.series.tolist(), asked.time.tolist(), asked.value.tolist(), strict=True
+        )
+    ]
+    return Items(items, lambda row, name: asked.location(row), upload.notes, upload.problems.listed)
+
+
+def _read(table: "bytes | Table", options: ImportOptions, known: Known) -> Upload:
+    from baserate.files.upload import read_upload
+    from baserate.model.event_table import Events
+
+    def stored() -> Events:
+        if not (events := known()):
+            raise Invalid("the tournament has no events yet; an import creates them from a table")
+        return Events.of(events)
+
+    return read_upload(table, options, stored)
 
 
 def _with_texts(item: Item) -> Item:

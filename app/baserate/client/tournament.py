@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Callable, Sequence
+from functools import cache
 from os import PathLike
 from pathlib import Path
 from typing import IO, Any, Literal, NotRequired, TypeVar, Unpack
@@ -18,6 +19,7 @@ from baserate.client.items import (
     forecasts_in,
     is_items,
     json_items,
+    observations_in,
     resolutions_in,
     with_defaults,
 )
@@ -45,19 +47,25 @@ from baserate.model.replies import (
     ImportReceipt,
     NewEntrantReply,
     NewTokenReply,
+    ObservationReply,
     Receipt,
     ResolutionReply,
+    SeriesReply,
     TokenReply,
     TournamentReply,
 )
-from baserate.model.requests import NewResolution, Submission
+from baserate.model.requests import NewObservation, NewResolution, Submission
 from baserate.scoring.forecasts import Kind
 
 
 class NotedReceipt(Receipt):
-    """`notes` says how a table was read, or what to know of new events."""
+    """`notes` says how a table was read, or what to know of new events.
+
+    `resolutions` counts the events that observations resolved.
+    """
 
     notes: NotRequired[list[str]]
+    resolutions: NotRequired[int]
 
 
 R = TypeVar("R", NotedReceipt, ImportReceipt)
@@ -70,7 +78,7 @@ class TournamentClient(BoardCalls):
         return self._get(TournamentReply, "")
 
     def update(self, **settings: Any) -> TournamentReply:
-        """Change any of `title`, `public`, `rule`, `ranking`, `timing` and `reference`."""
+        """Change `title`, `public`, `rule`, `ranking`, `timing`, `reference` or `scaled`."""
         return self._transport.call(TournamentReply, "PATCH", self._path, settings)
 
     def delete(self) -> None:
@@ -150,8 +158,46 @@ class TournamentClient(BoardCalls):
     def delete_event(self, id: str) -> None:
         self._transport.delete(f"{self._path}/events{segment(id)}")
 
+    def add_series(
+        self,
+        series: Item | Sequence[Item] | Frame,
+        *,
+        on_error: Literal["refuse", "skip"] = "refuse",
+    ) -> NotedReceipt:
+        """Create series from the API's items, or from a frame with a column for each field."""
+        items = with_defaults(series) if is_items(series) else events_in(series)
+        return self._post_items("/series", items, on_error)
+
+    def list_series(self) -> Records[SeriesReply]:
+        return self._list(SeriesReply, "/series")
+
+    def series(self, id: str) -> SeriesReply:
+        return self._get(SeriesReply, "/series" + segment(id))
+
+    def update_series(self, id: str, **fields: Any) -> SeriesReply:
+        """Change the fields that are given. None clears one."""
+        return self._transport.call(
+            SeriesReply, "PATCH", f"{self._path}/series{segment(id)}", fields
+        )
+
+    @python_wording()
+    def observe(self, values: ItemSource | None = None, /, **keywords: Any) -> NotedReceipt:
+        """Record the values of series, all or nothing. They resolve the events of their times.
+
+        Give one as keywords: `observe(series="sales", time="2027-01-31", value=120)`. Or give the
+        API's items, and `reason` fills in those that lack it. Or give a frame or a file, and the
+        keywords name its columns.
+        """
+        return self._send(
+            "/observations", values, keywords, "reason", NewObservation, observations_in
+        )
+
+    def observations(self, *, series: str | None = None) -> Records[ObservationReply]:
+        """List every value, corrected ones included."""
+        return self._list(ObservationReply, "/observations", {"series": series})
+
     def submit(self, forecasts: ItemSource | None = None, /, **keywords: Any) -> NotedReceipt:
-        """Forecast open events, all or nothing. The service's clock stamps the forecasts.
+        """Forecast open events or series, all or nothing. The service's clock stamps the forecasts.
 
         Give one forecast as keywords: `submit(event="rain", probability=0.7)`. Or give the API's
         items, and `entrant` fills in those that lack it. Or give a frame or a file, and the
@@ -235,13 +281,15 @@ class TournamentClient(BoardCalls):
             (options,) = models_of(keywords, ImportOptions)
             table = read_source(source, options)
             if others or (source := json_items(table, model.model_fields)) is None:
-                return self._post_items(path, read_table(table, options, self._known()), on_error)
+                return self._post_items(
+                    path, read_table(table, options, cache(self._known)), on_error
+                )
         return self._post_items(path, with_defaults(source, **{shared: default}), on_error)
 
-    def _known(self) -> dict[str, Event]:
+    def _known(self) -> list[Event]:
         """Return as much of the tournament's events as reading a table needs."""
-        return {
-            each["id"]: Event(
+        return [
+            Event(
                 each["id"],
                 each["kind"],
                 categories=tuple(each["categories"] or ()),
@@ -250,7 +298,7 @@ class TournamentClient(BoardCalls):
                 tags=each["tags"],
             )
             for each in self.events()
-        }
+        ]
 
     def _post_items(self, path: str, items: Items, on_error: str) -> NotedReceipt:
         try:

@@ -1,14 +1,18 @@
 """Creates the demo tournament from simulated forecasts."""
 
 import numpy as np
+import polars as pl
 
 from baserate.demo import forecasters
 from baserate.errors import Conflict, ProblemList
 from baserate.model.batch import Batch, Upload
-from baserate.model.events import Event, PendingResolution
+from baserate.model.event_table import Events
+from baserate.model.events import RESOLVED, Definition
 from baserate.model.import_options import ImportOptions
 from baserate.model.requests import NewTournament
+from baserate.model.resolutions import PendingResolutions
 from baserate.model.times import UNTIMED
+from baserate.scoring.arrays import constant
 from baserate.scoring.forecasts import Forecasts, Form
 from baserate.service import imports, tournaments
 from baserate.service.runtime.access import Caller, enter
@@ -29,16 +33,19 @@ def ensure_demo(service: Service) -> None:
     except Conflict:
         return
     outcomes, forecasts = forecasters.draw(EVENTS, seed=1)
-    events, resolutions = [], []
-    for number, outcome in enumerate(outcomes.tolist()):
-        name, closes_at = f"event-{number + 1:04}", FIRST_CLOSE + number * BETWEEN_CLOSES
-        tags = {"half": "first" if number < EVENTS // 2 else "second"}
-        events.append(Event(name, "binary", closes_at=closes_at, tags=tags))
-        resolutions.append(PendingResolution(name, "resolve", "", bool(outcome), closes_at))
+    number = np.arange(EVENTS)
+    closes_at = FIRST_CLOSE + number * BETWEEN_CLOSES
+    ids = pl.Series([f"event-{each + 1:04}" for each in range(EVENTS)])
+    events = Events(EVENTS, [Definition("binary")], {"closes_at": closes_at}, {"id": ids})
+    events = events.tagged({"half": pl.Series(np.where(number < EVENTS // 2, "first", "second"))})
+    action, reason = constant(RESOLVED, EVENTS), constant(0, EVENTS)
+    resolutions = PendingResolutions(
+        number, action, 1.0 * outcomes, closes_at, reason, [None], lambda at: ""
+    )
     entrant, event = np.divmod(np.arange(len(forecasts) * EVENTS), EVENTS)
     batch = Batch(
         list(forecasts),
-        [each.id for each in events],
+        ids,
         entrant,
         event,
         np.full(len(event), UNTIMED),

@@ -16,7 +16,8 @@ DECIMALS = ((100, 1), (10, 2), (0.001, 4), (0, 6))
 # In order of importance, since a narrow terminal loses the last ones.
 BOARD_COLUMNS = (
     *("rank", "entrant", "score", "mean", "answered", "backdated", "skill", "verdict", "ranks"),
-    *("mcb", "dsc", "auc", "coverage_50", "coverage_90", "coverage_95"),
+    *("mcb", "dsc", "auc", "coverage_50", "coverage_80", "coverage_90", "coverage_95"),
+    *("smape", "mae", "rmse", "bias", "wape", "win_rate"),
     *("dispersion", "overprediction", "underprediction"),
 )
 MOST_NAMED = 3
@@ -24,7 +25,9 @@ MOST_NAMED = 3
 
 def board_lines(board: Board, group: str = "", width: float = math.inf) -> Iterator[str]:
     events = counted(board.events, "event")
-    yield f"{board.tournament}{group}: {board.rule} on {events}; lower is better"
+    series = f" of {board.series['count']:,} series" if board.series else ""
+    rule = "scaled " * board.scaled + board.rule
+    yield f"{board.tournament}{group}: {rule} on {events}{series}; lower is better"
     yield f"Ranking: {board.ranking}. Skill and verdict: against {board.reference}."
     yield ""
     repeated = all(row["score"] == row["mean"] for row in board.rows)

@@ -11,7 +11,7 @@ HUGE = 2.0**400
 
 
 @dataclass(frozen=True)
-class Observations:
+class Clusters:
     """Groups each run of values by cluster. Run i has the groups `bounds[i]:bounds[i + 1]`."""
 
     bounds: Ints
@@ -19,7 +19,7 @@ class Observations:
     starts: Ints | None = None
 
     @classmethod
-    def of(cls, cluster: Ints | None, bounds: Ints) -> "Observations":
+    def of(cls, cluster: Ints | None, bounds: Ints) -> "Clusters":
         """Without clusters, each value is an observation."""
         if cluster is None or not len(cluster):
             return cls(bounds)

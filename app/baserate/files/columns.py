@@ -1,11 +1,13 @@
 """Works out, from the options and a file's header, which column holds what."""
 
+import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from baserate.errors import Cause, Invalid
 from baserate.files.table import plain
 from baserate.model.fields import id_problem
+from baserate.model.grid import Step
 from baserate.model.import_options import ROW_NUMBER, ImportOptions, split_names
 from baserate.scoring.forecasts import Form
 from baserate.scoring.forms import FORMS
@@ -15,11 +17,32 @@ TIMES = ("made_at", "resolved_at", "opens_at", "closes_at")
 ITEMS = {"category": Form.PROBABILITIES, "level": Form.QUANTILES, "sample": Form.SAMPLES}
 ATTRIBUTES = ("opens_at", "closes_at", "weight", "scale", "title", "reference_class", "cluster")
 # Parameters that name one column, several columns, and columns that each carry a label.
-SINGLE = ("entrant", "outcome", *TIMES, "weight", "scale", "title", "probability", "value", *ITEMS)
-SEVERAL = ("event", "reference_class", "cluster")
+OF_SERIES = ("time", "origin", "horizon", "season", "step")
+SINGLE = (
+    "entrant",
+    "outcome",
+    *TIMES,
+    "weight",
+    "scale",
+    "title",
+    "probability",
+    "value",
+    *ITEMS,
+    *OF_SERIES,
+)
+SEVERAL = ("event", "reference_class", "cluster", "series")
 LABELLED = ("tags", "match", "entrant_columns", "outcome_columns", *(f"{i}_columns" for i in ITEMS))
 # Parameters that may use a column that also has another meaning.
-SHARED = {"tags", "cluster", "reference_class", "title", *TIMES}
+SHARED = {"tags", "cluster", "reference_class", "title", "series", *TIMES, *OF_SERIES}
+# What forecasting libraries call the columns of a file of series, in order of preference.
+SERIES_NAMES = {
+    "series": ("series", "unique_id", "item_id", "series_id", "id"),
+    "time": ("time", "ds", "timestamp", "date"),
+    "origin": ("origin", "cutoff"),
+    "horizon": ("horizon",),
+    "season": ("season",),
+    "outcome": ("outcome", "y", "target", "observation", "actual"),
+}
 
 # Columns' positions, by their label: a tag's key, an entrant, a category or a level.
 Columns = dict[str, int]
@@ -31,12 +54,14 @@ class Layout:
 
     `form` is None in a file without forecasts. `numbers` are the columns of forecasts' numbers.
     `item` is the column that says which category, level or sample a row holds, in a long layout.
+    In a file of series, `models` has the columns of each entrant that has its own, by level.
     """
 
     columns: Mapping[str, Columns]
     form: Form | None
     numbers: Columns
     item: int | None
+    models: Mapping[str, Mapping[float, int]] = field(default_factory=dict)
 
     def __getitem__(self, parameter: str) -> Columns:
         return self.columns.get(parameter, {})
@@ -46,7 +71,7 @@ class Layout:
 
     @property
     def used(self) -> set[int]:
-        return {column for columns in self.columns.values() for column in columns.values()}
+        return {c for columns in (self.numbers, *self.columns.values()) for c in columns.values()}
 
 
 def wanted_names(options: ImportOptions) -> set[str]:
@@ -54,10 +79,12 @@ def wanted_names(options: ImportOptions) -> set[str]:
     names = {condition.partition(":")[0] for condition in options.where}
     for parameter in (*SINGLE, *SEVERAL, *LABELLED):
         given = getattr(options, parameter)
-        if given is None and parameter not in LABELLED:
+        if given is None and parameter not in (*LABELLED, *OF_SERIES, "series"):
             names.add(parameter)
         for item in [given, *split_names(given)] if given else []:
             names.update([item, item.partition(":")[2], item.rpartition(":")[2]])
+    if options.event is None:
+        names.update(*SERIES_NAMES.values())
     return {plain(name) for name in names} - {""}
 
 
@@ -94,7 +121,7 @@ def find_layout(options: ImportOptions, header: Header, *, numeric: bool) -> Lay
     columns = {
         parameter: _named(given, parameter, header)
         for parameter in (*SINGLE, *SEVERAL, *LABELLED)
-        if (given := getattr(options, parameter))
+        if (given := getattr(options, parameter)) and not is_constant(parameter, given, header)
     }
     named = set(columns)
     # A column that was given one meaning takes no second one from its name.
@@ -117,6 +144,16 @@ def find_layout(options: ImportOptions, header: Header, *, numeric: bool) -> Lay
     return layout
 
 
+def is_constant(parameter: str, given: str, header: Header) -> bool:
+    """Say whether an option gives one value for all series, and not the name of a column."""
+    if parameter == "step" and given not in header:
+        try:
+            return bool(Step.of(given))
+        except ValueError as error:
+            raise Invalid.at("step", f"names no column, and so {error}") from None
+    return parameter in ("horizon", "season") and bool(re.fullmatch(r"-?[0-9]{1,9}", given))
+
+
 def _named(given: str, parameter: str, header: Header) -> Columns:
     if parameter == "event" and given == ROW_NUMBER:
         return {}
@@ -136,7 +173,7 @@ def _named(given: str, parameter: str, header: Header) -> Columns:
 
 def _defaults(options: ImportOptions, named: set[str]) -> list[str]:
     """List the parameters that fall back on a column of their own name."""
-    unused = set()
+    unused = {*OF_SERIES, "series"}
     if "match" in named:
         unused = {*SINGLE, *SEVERAL} - {"outcome", "resolved_at"}
     if "outcome_columns" in named:
@@ -200,11 +237,20 @@ def _check(options: ImportOptions, layout: Layout, header: Header) -> None:
         if not outcomes:
             raise header.lacks("outcome", 'there is no column "outcome"', "name one with {outcome}")
         return
-    if "event" not in layout.columns:
+    for parameter in () if layout["time"] else ("series", *OF_SERIES):
+        if getattr(options, parameter):
+            raise header.lacks(
+                "time", f"{parameter} goes with a column of times", "name one with {time}"
+            )
+    if "event" not in layout.columns and not layout["time"]:
         raise header.lacks(
             "event", 'there is no column "event"', "name one with {event}, or give {event:@row}"
         )
-    if layout.form is None:
+    if layout.form is None and layout["time"] and "event" not in layout.columns:
+        if not layout["outcome"]:
+            cause = "the file has no column of forecasts, and none of observed values"
+            raise header.lacks("outcome", cause, "name one with {entrant_columns} or {outcome}")
+    elif layout.form is None:
         declares = options.kind or options.categories or any(layout[p] for p in ATTRIBUTES)
         if layout["entrant"] or options.as_entrant or not (outcomes or declares or layout["tags"]):
             raise no_forecasts(header)

@@ -9,7 +9,8 @@ UNITS = {
     "file_bytes": "bytes in a file",
     "unpacked_bytes": "bytes in a file once unpacked",
     "rows": "rows in a file",
-    "forecasts": "forecasts or events in a file",
+    "forecasts": "forecasts in a file",
+    "events": "events in a file",
 }
 
 

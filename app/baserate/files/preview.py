@@ -1,8 +1,9 @@
 """A file's columns, with their first cells and the meaning that each will be given."""
 
-from collections.abc import Mapping
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 
 import polars as pl
 
@@ -10,7 +11,7 @@ from baserate.errors import Invalid
 from baserate.files.columns import Header, wanted_names
 from baserate.files.formats.detection import read_table
 from baserate.files.upload import start_reading
-from baserate.model.events import Event
+from baserate.model.event_table import Events
 from baserate.model.import_options import ImportOptions
 
 MOST_COLUMNS = 100
@@ -27,12 +28,14 @@ class Column:
     parameters: list[str] | None
 
 
-def read_columns(data: bytes, options: ImportOptions, known: Mapping[str, Event]) -> list[Column]:
+def read_columns(data: bytes, options: ImportOptions, known: Callable[[], Events]) -> list[Column]:
     """Describe the first columns. A damaged file gives none, and the import reports why."""
     with suppress(pl.exceptions.PolarsError, pl.exceptions.PanicException):
         table = read_table(data, options, wanted_names(options))
         try:
-            meanings = start_reading(table, Header(table.names), options, known)[0].layout.columns
+            meanings = start_reading(table, Header(table.names), options, cache(known))[
+                0
+            ].layout.columns
         except Invalid:
             meanings = None
         return [

@@ -1,18 +1,23 @@
 """Validates an event's definition, and converts an event to its reply."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from baserate.errors import Invalid, ProblemList
-from baserate.intake.forecasts import Validator, batch_of, check_complete
+from baserate.intake.forecasts import Targets, Validator, batch_of, check_complete
 from baserate.model.documents import ForecastForm
-from baserate.model.events import Event
+from baserate.model.event_table import Events
+from baserate.model.events import UNRESOLVED, Event
 from baserate.model.limits import LIMITS
 from baserate.model.parameters import Timing
 from baserate.model.replies import EventReply
 from baserate.model.requests import EventChange
+from baserate.model.series import Catalogue
+from baserate.model.tags import with_series_tags
 from baserate.model.times import optional_datetime, to_datetime, to_micros
+from baserate.scoring.arrays import Bools
 from baserate.scoring.validity import LARGEST
 
 DECLARED = tuple(EventChange.model_fields)
@@ -38,7 +43,7 @@ def changed(event: Event, change: EventChange, location: str) -> Event:
     if event.base_rate is not None:
         form = ForecastForm.model_validate(event.base_rate)
         batch = batch_of([form], [f"{location}/base_rate"], [""], [event.id])
-        check_complete(Validator(batch, ProblemList()), [event], LIMITS.numbers)
+        check_complete(Validator(batch, ProblemList()), Targets.of([event]), LIMITS.numbers)
     return event
 
 
@@ -63,15 +68,32 @@ def definition_problem(event: Event) -> tuple[str, str] | None:
     return None
 
 
+def doubtful(events: Events) -> Bools:
+    """Mark the events that may have a `definition_problem`, which spares looking at each."""
+    plain = np.array(
+        [
+            not definition_problem(Event("", each.kind, None, *each[1:]))
+            for each in events.definitions
+        ],
+        bool,
+    )
+    odd: Bools = ~plain[events["definition"]] | (events["closes_at"] <= events["opens_at"])
+    odd |= events.has("scale") & ~events.of_kind("numeric")
+    marks: Bools = odd | (np.fmin(events["weight"], events["scale"]) < 1 / LARGEST)
+    return marks
+
+
 def close_problem(event: Event, timing: Timing) -> str | None:
     if event.closes_at is None and timing == "time_averaged":
         return "under time_averaged an event needs a closes_at, by which its scores are divided"
     return None
 
 
-def unclosed_notes(events: Iterable[Event]) -> list[str]:
+def unclosed_notes(events: Events) -> list[str]:
     """Warn that new events without a `closes_at` take forecasts for only a day."""
-    count = sum(event.closes_at is None and event.status == "unresolved" for event in events)
+    count = int(
+        (~events.has("closes_at") & ~events.has("series") & (events["status"] == UNRESOLVED)).sum()
+    )
     note = (
         f"Events with no closes_at, which entrants' tokens can forecast only for a day after they "
         f"open: {count:,}. Give a closes_at to allow longer."
@@ -85,7 +107,15 @@ def differences(one: Event, other: Event) -> list[str]:
     return [name for name in DECLARED if getattr(one, name) != getattr(other, name)]
 
 
-def event_reply(event: Event) -> EventReply:
+def event_replies(events: Events, catalogue: Catalogue) -> list[EventReply]:
+    """`catalogue` holds the series that these events belong to."""
+    tagged = with_series_tags(events, catalogue)
+    return [event_reply(event, catalogue) for event in tagged.objects()]
+
+
+def event_reply(event: Event, catalogue: Catalogue) -> EventReply:
+    """Describe an event, with only the tags that are its own."""
+    series = None if event.series is None else catalogue[event.series]
     return {
         "id": event.id,
         "kind": event.kind,
@@ -107,4 +137,7 @@ def event_reply(event: Event) -> EventReply:
         "resolved_at": optional_datetime(event.resolved_at),
         "cutoff": optional_datetime(event.cutoff),
         "open_until": to_datetime(event.open_until),
+        "series": series.id if series else None,
+        "time": series.grid.show(event.time or 0) if series else None,
+        "origin": series.grid.show(event.origin or 0) if series else None,
     }

@@ -2,22 +2,26 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from baserate.errors import BaserateError, Cause, Invalid, Problem, ProblemList
 from baserate.model.batch import Batch, Part
 from baserate.model.documents import ForecastForm
-from baserate.model.events import Event
+from baserate.model.event_table import Events
+from baserate.model.events import Definition, Event
 from baserate.model.limits import LIMITS, past
 from baserate.model.requests import no_event
 from baserate.model.times import UNTIMED
 from baserate.scoring.arrays import Bools, Ints, ranges, taken
 from baserate.scoring.forecasts import Forecasts, Shape
 from baserate.scoring.forms import HAS_CATEGORIES, incomplete, invalid_rows, tidy
+from baserate.scoring.keys import ranked
 
 T = TypeVar("T")
+
+_NO_EVENT = {"definition": -1, "key": 0, "block": -1}
 
 
 class Validator:
@@ -66,6 +70,38 @@ class Checked:
     incomplete: Ints
 
 
+class Targets(NamedTuple):
+    """The event that each id of a batch names. `definition` is −1 where there is no such event."""
+
+    definitions: Sequence[Definition]
+    definition: Ints
+    key: Ints
+    block: Ints
+
+    @classmethod
+    def of(cls, events: Sequence[Event | None]) -> "Targets":
+        codes: dict[Definition, int] = {}
+        rows = [
+            (
+                codes.setdefault(each.definition, len(codes)),
+                each.key,
+                -1 if each.block is None else each.block,
+            )
+            if each
+            else (-1, 0, -1)
+            for each in events
+        ]
+        return cls(list(codes), *np.array(rows, dtype=np.int64).reshape(-1, 3).T)
+
+    @classmethod
+    def at(cls, events: Events, rows: Ints) -> "Targets":
+        """Take these rows of some events. The row −1 stands for none."""
+        definition, key, block = (
+            np.append(events[n], blank)[rows] for n, blank in _NO_EVENT.items()
+        )
+        return cls(events.definitions, definition, key, block)
+
+
 def batch_of(
     forms: Sequence[ForecastForm],
     locations: Sequence[str],
@@ -85,16 +121,22 @@ def batch_of(
     return Batch(entrant_ids, event_ids, entrant, event, untimed, forecasts, location, list(labels))
 
 
-def check(
-    validator: Validator, events: Sequence[Event | None], *, most_numbers: int | None
-) -> Checked:
-    """Reject what is invalid. `events` has an entry for each of the batch's, None if unknown."""
+def check(validator: Validator, targets: Targets, *, most_numbers: int | None) -> Checked:
+    """Reject what is invalid."""
     batch = validator.batch
-    unknown = [
-        None if event else no_event(name) for name, event in zip(batch.events, events, strict=True)
-    ]
-    validator.reject_named("event", unknown)
-    shapes, codes = _numbered([event.shape if event else Shape("binary") for event in events])
+    if (unknown := targets.definition < 0).any():
+        validator.reject(
+            unknown[batch.event], "event", lambda row: no_event(batch.events[int(batch.event[row])])
+        )
+    used, codes = (
+        ranked(targets.definition)
+        if len(unknown) > 1
+        else (targets.definition, np.zeros(len(unknown), int))
+    )
+    shapes, which = _numbered(
+        [Shape("binary") if at < 0 else targets.definitions[at].shape for at in used.tolist()]
+    )
+    codes = which[codes]
     shape = taken(codes, batch.event)
     if most_numbers is not None:
         expanded = np.array([each.size + len(each.levels) for each in shapes], dtype=np.int64)
@@ -102,21 +144,24 @@ def check(
             limit = "numbers" if most_numbers == LIMITS.numbers else "anonymous_numbers"
             raise Invalid.at("", past(limit, "numbers, as forecasts × levels or categories"))
 
-    forecasts = tidy(_with_positions(validator, events) if batch.labels else batch.forecasts)
+    forecasts = tidy(_with_positions(validator, targets) if batch.labels else batch.forecasts)
     for rows, cause in invalid_rows(forecasts, shapes, shape):
         validator.reject(rows, "forecast", cause)
     lacking = np.zeros(0, dtype=np.intp)
     if any(each.kind == "numeric" for each in shapes):
-        good = np.flatnonzero(validator.good)
-        lacking = good[np.concatenate([lacking, *incomplete(forecasts[good], shapes, shape[good])])]
+        if validator.good.all():
+            lacking = np.concatenate([lacking, *incomplete(forecasts, shapes, shape)])
+        else:
+            good = np.flatnonzero(validator.good)
+            lacking = good[
+                np.concatenate([lacking, *incomplete(forecasts[good], shapes, shape[good])])
+            ]
     return Checked(forecasts, shapes, shape, lacking)
 
 
-def check_complete(
-    validator: Validator, events: Sequence[Event | None], most_numbers: int
-) -> Checked:
+def check_complete(validator: Validator, targets: Targets, most_numbers: int | None) -> Checked:
     """Check as `check` does, and also reject quantiles that lack one of their event's levels."""
-    checked = check(validator, events, most_numbers=most_numbers)
+    checked = check(validator, targets, most_numbers=most_numbers)
 
     def cause(row: int) -> Cause:
         levels = checked.shapes[checked.shape[row]].levels
@@ -128,16 +173,18 @@ def check_complete(
     return checked
 
 
-def _with_positions(validator: Validator, events: Sequence[Event | None]) -> Forecasts:
+def _with_positions(validator: Validator, targets: Targets) -> Forecasts:
     """Turn the batch's own numbering of categories into positions in each event's labels."""
     batch, forecasts = validator.batch, validator.batch.forecasts
-    categorical = np.array([bool(each and each.categories) for each in events], bool)[batch.event]
+    lists, list_of = _numbered([*(each.labels for each in targets.definitions), ()])
+    list_of = list_of[targets.definition]
+    categorical = np.array(list(map(bool, lists)))[list_of][batch.event]
     named = HAS_CATEGORIES.take(forecasts.form)
     rows = np.flatnonzero(named & categorical)
     counts = forecasts.width[rows] // 2
     at, owner = ranges(forecasts.start[rows], counts), np.repeat(rows, counts)
     label = forecasts.values[at].astype(np.int64)
-    lists, list_of = _numbered([event.labels if event else () for event in events])
+
     asked, inverse = np.unique(
         list_of[batch.event[owner]] * len(batch.labels) + label, return_inverse=True
     )

@@ -2,12 +2,10 @@
 
 from dataclasses import replace
 
-import numpy as np
-
-from baserate.intake.events import unclosed_notes
 from baserate.intake.import_plan import Stored, plan_import
+from baserate.intake.series_plan import plan_series
 from baserate.model.batch import Upload
-from baserate.model.history import History
+from baserate.model.events import UNRESOLVED
 from baserate.model.import_options import ImportOptions
 from baserate.model.parameters import Timing
 from baserate.model.replies import ImportReceipt
@@ -20,18 +18,19 @@ def snapshot_of(
     upload: Upload, name: str, options: ImportOptions, timing: Timing = "last"
 ) -> tuple[Snapshot, ImportReceipt]:
     """Return what importing the upload into a new tournament would give."""
-    tournament = Tournament(name, timing=timing)
-    nothing = Stored(tournament, {}, {}, History.empty())
-    plan = plan_import(upload, nothing, options, now=present(), author="file", store=False)
-    settled = [event for event in plan.new_events if event.status != "unresolved"]
-    history = plan.history
-    if len(settled) < len(plan.new_events):
-        is_settled = np.array([event.status != "unresolved" for event in plan.new_events])
-        history = history[is_settled[history.event]]
-    tournament = replace(tournament, first_rule=plan.first_rule)
-    snapshot = Snapshot(tournament).updated(
-        tournament, plan.entrants, settled, plan.resolutions, history
+    tournament, now, series = Tournament(name, timing=timing), present(), None
+    if upload.series:
+        upload, series = plan_series(upload, {}, 0, now, store=False)
+    plan = plan_import(
+        upload, series, Stored(tournament), options, now=now, author="file", store=False
     )
-    unsaid = unclosed_notes(plan.new_events)  # There are no tokens here.
-    plan.receipt["notes"] = [note for note in plan.receipt["notes"] if note not in unsaid]
-    return snapshot, plan.receipt
+    settled, history = plan.new_events["status"] != UNRESOLVED, plan.history
+    if not settled.all():
+        history = history[settled[history.event]]
+    snapshot = Snapshot(tournament := replace(tournament, first_rule=plan.first_rule))
+    if series and plan.observed:
+        snapshot = replace(snapshot, catalogue=series.catalogue).with_series([], plan.observed.new)
+    events = plan.new_events.take(settled)
+    return snapshot.updated(
+        tournament, plan.entrants, events, plan.resolutions, history
+    ), plan.receipt

@@ -8,29 +8,37 @@ import numpy as np
 
 from baserate.errors import Invalid, ProblemList
 from baserate.intake.events import DECLARED, changed
-from baserate.intake.forecasts import Validator, check
-from baserate.intake.resolutions import STATUS, early_problem, outcome_number
+from baserate.intake.forecasts import Targets, Validator, check
+from baserate.intake.observations import Observed
+from baserate.intake.resolutions import early_problem, outcome_number
+from baserate.intake.restored_series import restored_links, restored_observations, restored_series
 from baserate.model.default_rule import default_rule
-from baserate.model.events import Event, Resolution
+from baserate.model.event_table import Events
+from baserate.model.events import ACTIONS, EVENT_STATUSES, Event
 from baserate.model.export import (
     ENTRANTS,
     EVENTS,
     FORECASTS,
     MANIFEST,
     RESOLUTIONS,
+    SERIES,
     STANDINGS,
     Export,
     ExportedEntrant,
     ExportedEvent,
     ExportedResolution,
+    ExportedSeries,
     ExportedStandings,
     ExportedTournament,
     location_in,
 )
 from baserate.model.history import History
-from baserate.model.hubs import HUB_RANKING, output_type
+from baserate.model.hub_options import HUB_RANKING
+from baserate.model.hubs import of_hub
 from baserate.model.parameters import Timing
 from baserate.model.requests import EventChange, needs_reason, no_entrant, no_event
+from baserate.model.resolutions import Resolution, Resolutions
+from baserate.model.series import Catalogue
 from baserate.model.times import to_micros
 from baserate.model.tournament import Entrant
 from baserate.scoring.arrays import opens_run, stable_order
@@ -43,13 +51,15 @@ FUTURE = "must not be in the future"
 
 @dataclass(frozen=True)
 class RestorePlan:
-    """Entrants and events have the keys 0, 1, 2 and so on."""
+    """Entrants, events and series have the keys 0, 1, 2 and so on."""
 
     tournament: ExportedTournament
     entrants: list[Entrant]
-    events: list[Event]
+    events: Events
     history: History
-    resolutions: list[Resolution]
+    resolutions: Resolutions
+    catalogue: Catalogue
+    observed: Observed | None
 
 
 def plan_restore(export: Export, now: int) -> RestorePlan:
@@ -62,6 +72,8 @@ def plan_restore(export: Export, now: int) -> RestorePlan:
         Entrant(key, entry.id, entry.name, to_micros(entry.created_at))
         for key, entry in enumerate(export.entrants)
     ]
+    _check_entries(SERIES, export.series, latest)
+    series = restored_series(export.series)
     events = {entry.id: _declared(key, entry) for key, entry in enumerate(export.events)}
     resolutions = [
         _replay(entry, events, latest, location_in(RESOLUTIONS, at))
@@ -73,23 +85,26 @@ def plan_restore(export: Export, now: int) -> RestorePlan:
     if bool(len(history)) != (export.tournament.first_rule is not None):
         cause = "must be given if there are forecasts, and be null if there are none"
         raise Invalid.at(f"{MANIFEST}/tournament/first_rule", cause)
-    settings, declared = export.tournament, list(events.values())
+    settings, declared = export.tournament, Events.of(list(events.values()))
+    catalogue = Catalogue({each.key: each for each in series.values()})
+    declared = restored_links(declared, export.events, series, catalogue)
+    observed = restored_observations(export.observations, series, catalogue, latest)
     if export.version == 1:
         settings = _upgraded(settings, declared, history)
-    return RestorePlan(settings, entrants, declared, history, resolutions)
+    return RestorePlan(
+        settings, entrants, declared, history, Resolutions.of(resolutions), catalogue, observed
+    )
 
 
-def _upgraded(
-    settings: ExportedTournament, events: list[Event], history: History
-) -> ExportedTournament:
+def _upgraded(settings: ExportedTournament, events: Events, history: History) -> ExportedTournament:
     """Give version 1 the settings that migration 0003 gives a database of that time."""
     changes = {}
-    if settings.ranking is None and any(map(output_type, events)):
+    if settings.ranking is None and of_hub(events).any():
         changes["ranking"] = HUB_RANKING
     if settings.first_rule == "crps":
         first = history.received_at.argmin()
         if history.forecasts.form[first] == Form.POINT:
-            changes["first_rule"] = default_rule(events[history.event[first]], Form.POINT)
+            changes["first_rule"] = default_rule(events.take(history.event[[first]]), Form.POINT)
     return settings.model_copy(update=changes)
 
 
@@ -100,7 +115,9 @@ def _require_past(time: datetime, latest: int, location: str) -> int:
 
 
 def _check_entries(
-    member: str, entries: Sequence[ExportedEntrant | ExportedEvent | ExportedStandings], latest: int
+    member: str,
+    entries: Sequence[ExportedEntrant | ExportedEvent | ExportedStandings | ExportedSeries],
+    latest: int,
 ) -> None:
     first: dict[str, int] = {}
     for at, entry in enumerate(entries):
@@ -137,7 +154,11 @@ def _replay(
     resolved_at = to_micros(entry.resolved_at)
     if resolved_at > received_at + CLOCK_SLACK:
         raise Invalid.at(f"{location}/resolved_at", "must not be after received_at")
-    event.status, event.outcome, event.resolved_at = STATUS[entry.action], outcome, resolved_at
+    event.status, event.outcome, event.resolved_at = (
+        EVENT_STATUSES[ACTIONS.index(entry.action)],
+        outcome,
+        resolved_at,
+    )
     return Resolution(
         event.key, entry.action, outcome, resolved_at, received_at, entry.author, entry.reason
     )
@@ -171,7 +192,9 @@ def _history(
     validator = Validator(batch, ProblemList())
     unknown = [None if n in entrants else no_entrant(n) for n in batch.entrants]
     validator.reject_named("entrant", unknown)
-    checked = check(validator, [events.get(name) for name in batch.events], most_numbers=None)
+    checked = check(
+        validator, Targets.of([events.get(name) for name in batch.events]), most_numbers=None
+    )
     if (future := received_at > latest).any():
         raise Invalid.at(f"{FORECASTS}, row {future.argmax() + 1}, column received_at", FUTURE)
     validator.reject(

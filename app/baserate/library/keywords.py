@@ -45,6 +45,12 @@ class ReadKeywords(StoreKeywords, total=False):
     reference_class: Names
     cluster: Names
     tags: Names
+    series: Names
+    time: str
+    origin: str
+    horizon: str | int
+    season: str | int
+    step: str | int
     probability: str
     category: str
     level: str
@@ -96,6 +102,8 @@ class ScopeKeywords(TypedDict, total=False):
     floor: float
     interval_level: float
     transform: Literal["log1p"]
+    scaled: bool
+    window: int
 
 
 class BoardKeywords(ScopeKeywords, total=False):

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import fields, is_dataclass
+from datetime import datetime
 from itertools import islice
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
@@ -20,7 +21,7 @@ from baserate.model.results.board import (
     groups_table,
 )
 from baserate.model.results.diagnostics import Diagnostics
-from baserate.model.results.reports import Comparison, DecisionValue, Recalibration
+from baserate.model.results.reports import Comparison, DecisionValue, Monitor, Recalibration
 from baserate.model.stateless import Incentive, ScoreReply
 from baserate.wording import printable
 
@@ -29,7 +30,7 @@ if TYPE_CHECKING:
     import polars as pl
 
 T = TypeVar("T")
-MOST_LINES = 60
+MOST_LINES, MOST_POINTS = 60, 14
 # In order of importance, since a narrow terminal loses the last ones.
 DIAGNOSIS_COLUMNS = (
     *("diagnosis", "n", "mean", "mean_forecast", "base_rate", "bias"),
@@ -231,6 +232,30 @@ class DecisionReport(Report, DecisionValue):
     _kind = "decision"
 
 
+class MonitorReport(Result, Monitor):
+    def lines(self, width: float = math.inf) -> Iterator[str]:
+        shown = self.points[-MOST_POINTS:]
+        rule = "scaled " * self.scaled + self.rule
+        yield f"{self.entrant}: {rule} by {self.period}, beside {self.reference}"
+        yield from (self.headline(), "")
+        rows = [vars(each) | {"time": _moment(each.time)} for each in shown]
+        yield from table_lines(ResultTable(self.table().columns, rows), width)
+        earlier = [f"Showing the latest {len(shown)} of {len(self.points):,} periods."] * (
+            len(shown) < len(self.points)
+        )
+        yield from ("", *earlier, *self.notes) if earlier or self.notes else ()
+
+    def headline(self) -> str:
+        if (alarm := self.alarm) is None:
+            return "No alarm."
+        since = _moment(alarm.since)
+        text = f"Alarm: since {since}, its scores have been {alarm.ratio:.1f} times its usual ones."
+        if alarm.cause is None:
+            return text
+        theirs = f"Those of {self.reference} are {alarm.reference_ratio:.1f} times theirs"
+        return f"{text} {theirs}, so the {alarm.cause} has changed."
+
+
 class SensitivityReport(Result, Sensitivity):
     pass
 
@@ -252,6 +277,10 @@ class Records(Result, list[T], Generic[T]):
 
     def table(self) -> ResultTable:
         return ResultTable.of(self, self.item_type)
+
+
+def _moment(time: int | datetime) -> str:
+    return str(time).removesuffix("+00:00").removesuffix(" 00:00:00")
 
 
 def _single_values(report: Any) -> dict[str, Any]:

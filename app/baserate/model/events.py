@@ -1,12 +1,9 @@
 """Events, and the resolutions that settle them."""
 
-from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from functools import lru_cache
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
-from baserate.errors import Location
-from baserate.model.times import DAY, LATEST, NEVER, UNTIMED
+from baserate.model.times import DAY, LATEST
 from baserate.scoring.forecasts import Kind, Shape
 
 Status = Literal["unresolved", "resolved", "annulled"]
@@ -14,8 +11,28 @@ Action = Literal["resolve", "annul", "reopen"]
 Outcome = bool | float | str
 
 
-# Most events of a tournament share one shape, and a cache lookup is faster than building it.
-_shape = lru_cache(maxsize=256)(Shape)
+# In arrays, a status is its position here. An action has the position of the status that it gives.
+EVENT_STATUSES: tuple[Status, ...] = ("unresolved", "resolved", "annulled")
+ACTIONS: tuple[Action, ...] = ("reopen", "resolve", "annul")
+UNRESOLVED, RESOLVED, ANNULLED = range(3)
+
+
+class Definition(NamedTuple):
+    """What an event's forecasts and its outcome can be."""
+
+    kind: Kind
+    categories: tuple[str, ...] = ()
+    ordered: bool = False
+    levels: tuple[float, ...] = ()
+
+    @property
+    def shape(self) -> Shape:
+        return Shape(self.kind, len(self.categories), self.ordered, self.levels)
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """The categories in the order that arrays use, so that equal sets line up."""
+        return self.categories if self.ordered else tuple(sorted(self.categories))
 
 
 @dataclass(slots=True)
@@ -24,6 +41,9 @@ class Event:
 
     `levels` are rounded and ascending. A `weight` of None counts as 1. `outcome` is 0 or 1, a
     position in `labels`, or the number itself. A reopened event keeps its `resolved_at`.
+
+    An event of a series has that series' key, the `time` that it is about, and its `origin`, which
+    is `horizon` steps earlier. `block` is the first key of the block that stores it, if one does.
     """
 
     id: str
@@ -46,15 +66,19 @@ class Event:
     status: Status = "unresolved"
     outcome: float | None = None
     resolved_at: int | None = None
+    series: int | None = None
+    time: int | None = None
+    origin: int | None = None
+    horizon: int | None = None
+    block: int | None = None
 
     @property
-    def shape(self) -> Shape:
-        return _shape(self.kind, len(self.categories), self.ordered, self.levels)
+    def definition(self) -> Definition:
+        return Definition(self.kind, self.categories, self.ordered, self.levels)
 
     @property
     def labels(self) -> tuple[str, ...]:
-        """The categories in the order that arrays use, so that equal sets line up."""
-        return self.categories if self.ordered else tuple(sorted(self.categories))
+        return self.definition.labels
 
     @property
     def cutoff(self) -> int | None:
@@ -70,56 +94,8 @@ class Event:
             return self.closes_at
         return min((self.created_at if self.opens_at is None else self.opens_at) + DAY, LATEST)
 
-    @property
-    def secret_until(self) -> int:
-        """The time until which only their authors and the organisers may see its forecasts.
-
-        An annulled question may be asked again, so they stay secret until it would have closed.
-        """
-        if self.status == "unresolved":
-            return NEVER
-        return self.closes_at if self.status == "annulled" and self.closes_at else UNTIMED
-
     def show(self, outcome: float | None) -> Outcome | None:
         """Return a stored outcome as users write it."""
         if outcome is None or self.kind == "numeric":
             return outcome
         return bool(outcome) if self.kind == "binary" else self.labels[int(outcome)]
-
-
-def tag_filter(tags: Iterable[str]) -> Callable[[Event], bool]:
-    """Return a predicate for `key:value` tags. Values given for the same key are alternatives."""
-    wanted: dict[str, set[str]] = {}
-    for tag in tags:
-        name, _, value = tag.partition(":")
-        wanted.setdefault(name, set()).add(value)
-
-    def passes(event: Event) -> bool:
-        return all(event.tags.get(name) in values for name, values in wanted.items())
-
-    return passes
-
-
-@dataclass(slots=True)
-class PendingResolution:
-    """A resolution that an organiser asks for. `location` is where the request says so."""
-
-    event: str
-    action: Action
-    location: Location
-    outcome: Outcome | None = None
-    resolved_at: int | None = None
-    reason: str | None = None
-
-
-@dataclass(slots=True)
-class Resolution:
-    """One entry in an event's record of outcomes. `event` is the event's key."""
-
-    event: int
-    action: Action
-    outcome: float | None
-    resolved_at: int
-    received_at: int
-    author: str
-    reason: str | None

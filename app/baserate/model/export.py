@@ -1,6 +1,7 @@
 """The entries of an export. docs/export-format.md describes each field."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
@@ -12,10 +13,18 @@ from baserate.model.batch import Batch
 from baserate.model.events import Action, Status
 from baserate.model.fields import Id, Slug, Strict, Text, Time
 from baserate.model.history import Signed
-from baserate.model.requests import AnyOutcome, NewEntrant, NewEvent, TournamentChange
+from baserate.model.requests import (
+    AnyOutcome,
+    AnyTime,
+    NewEntrant,
+    NewEvent,
+    NewSeries,
+    TournamentChange,
+)
 from baserate.model.results.board import Board
+from baserate.scoring.arrays import Bools, Floats, Ints
 
-FORMAT, VERSION = "baserate-export", 2
+FORMAT, VERSION = "baserate-export", 3
 
 # The members of the zip archive.
 MANIFEST = "manifest.json"
@@ -24,8 +33,11 @@ EVENTS = "events.jsonl"
 FORECASTS = "forecasts.parquet"
 RESOLUTIONS = "resolutions.jsonl"
 STANDINGS = "standings.jsonl"
+SERIES = "series.jsonl"
+OBSERVATIONS = "observations.parquet"
 
 _BOARD = TypeAdapter(Board)
+_COVERAGE = re.compile(r"coverage_[0-9.e-]+")
 _TEXT_IN_A_ROW = ("entrant", "name", "note")
 
 
@@ -53,6 +65,26 @@ class ExportedEvent(NewEvent):
     status: Status
     outcome: AnyOutcome | None = None
     resolved_at: Time | None = None
+    series: Id | None = None
+    time: AnyTime | None = None
+    origin: AnyTime | None = None
+
+
+class ExportedSeries(NewSeries):
+    tags: dict[Text, Text] | None = None
+    created_at: Time
+
+
+@dataclass(frozen=True)
+class ExportedObservations:
+    """`series` is a position in `ids`. `time` is a whole number where it is `numbered`."""
+
+    ids: Sequence[str]
+    series: Ints
+    time: Ints
+    numbered: Bools
+    value: Floats
+    signed: Signed
 
 
 class ExportedResolution(Strict):
@@ -87,7 +119,10 @@ class ExportedStandings(Strict):
         _require_finite(board)
         if isinstance(rows := board.get("rows"), list):
             board = board | {"rows": [_with_infinities(row) for row in rows]}
-        text = to_json(board, inf_nan_mode="constants")
+        checked = board
+        if isinstance(rows, list):
+            checked = board | {"rows": list(map(_without_coverages, board["rows"]))}
+        text = to_json(checked, inf_nan_mode="constants")
         _BOARD.validate_json(text, strict=True, extra="forbid")
         return board
 
@@ -104,6 +139,8 @@ class Export:
     signed: Signed
     resolutions: Sequence[ExportedResolution]
     standings: Sequence[ExportedStandings]
+    series: Sequence[ExportedSeries] = ()
+    observations: ExportedObservations | None = None
 
 
 def location_in(member: str, index: int) -> str:
@@ -117,6 +154,17 @@ def _require_finite(value: Any) -> None:
     if isinstance(value, dict | list):
         for item in value.values() if isinstance(value, dict) else value:
             _require_finite(item)
+
+
+def _without_coverages(row: Any) -> Any:
+    """Leave out the coverages of a row, whose names depend on the events' levels."""
+    if not isinstance(row, dict):
+        return row
+    return {
+        name: value
+        for name, value in row.items()
+        if not (_COVERAGE.fullmatch(name) and isinstance(value, float | None))
+    }
 
 
 def _with_infinities(row: Any) -> Any:

@@ -24,13 +24,15 @@ from baserate.wording import counted
 M = TypeVar("M", bound=BaseModel)
 T = TypeVar("T")
 
-BASE_RATE = "base-rate"
+BASE_RATE, NAIVE = "base-rate", "naive-benchmark"
 # Each one's forecasts come from `evaluation/benchmarks/built_in.py`.
 BUILT_IN = {
     BASE_RATE: "Reads nothing: it only knows how such events turn out on the whole.",
     "running-base-rate": "Reads nothing: it only knows how earlier events turned out.",
     "crowd": "The median of the entrants' forecasts.",
 }
+# Only boards of series have this one.
+ABOUT_NAIVE = "Reads nothing: it repeats each series' last season."
 TEXT_LENGTH = 10_000
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")

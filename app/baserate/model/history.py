@@ -2,21 +2,44 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
 from baserate.scoring import parallel
-from baserate.scoring.arrays import Bools, Ints, Rows, spliced, stable_order, taken
+from baserate.scoring.arrays import (
+    Bools,
+    Ints,
+    Rows,
+    bounds_of,
+    opens_run,
+    spliced,
+    stable_order,
+    taken,
+)
 from baserate.scoring.forecasts import Forecasts
 
 
 @dataclass(frozen=True)
 class Signed:
-    """When and by whom forecasts were stored. Row i's author and reason are `signatures[by[i]]`."""
+    """When and by whom rows were stored. Row i's author and reason are `signatures[by[i]]`."""
 
     received_at: Ints
     by: Ints
     signatures: Sequence[tuple[str, str | None]]
+
+    @classmethod
+    def join(cls, parts: Sequence["Signed"]) -> "Signed":
+        codes: dict[tuple[str, str | None], int] = {}
+        by = [
+            np.array([codes.setdefault(each, len(codes)) for each in part.signatures], int)[part.by]
+            for part in parts
+        ]
+        received_at = np.concatenate([part.received_at for part in parts])
+        return cls(received_at, np.concatenate(by), list(codes))
+
+    def __getitem__(self, rows: Rows) -> "Signed":
+        return Signed(self.received_at[rows], self.by[rows], self.signatures)
 
 
 @dataclass(frozen=True)
@@ -78,12 +101,14 @@ class History:
 
     def merged(self, other: "History") -> "History":
         """Merge two histories that are sorted by entrant and share no event."""
-        if not len(self) or len(other) > len(self) // 100:
-            return History.join([self, other]).by_entrant()
-        first = np.searchsorted(self.entrant, other.entrant).tolist()
-        last = np.searchsorted(self.entrant, other.entrant, side="right").tolist()
-        spans = zip(first, last, other.event.tolist(), strict=True)
-        cuts = np.array([at + self.event[at:end].searchsorted(key) for at, end, key in spans], int)
+        if not len(self) or not len(other):
+            return self if len(self) else other
+        cuts = np.empty(len(other), dtype=np.intp)
+        for start, end in pairwise(bounds_of(opens_run(other.entrant)).tolist()):
+            first, last = self.entrant.searchsorted(
+                other.entrant[start] + np.arange(2, dtype=self.entrant.dtype)
+            )
+            cuts[start:end] = first + self.event[first:last].searchsorted(other.event[start:end])
         (entrant, event, made_at, received_at), forecasts = parallel.together(
             lambda: [
                 spliced(*pair, cuts) for pair in zip(self._columns, other._columns, strict=True)

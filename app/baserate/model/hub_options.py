@@ -6,6 +6,9 @@ from pydantic import Field
 
 from baserate.model.fields import Strict, Text
 
+# The ranking that hubs publish.
+HUB_RANKING = "pairwise"
+
 OutputType = Literal["quantile", "sample", "pmf", "median", "mean"]
 
 

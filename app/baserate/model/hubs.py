@@ -3,23 +3,32 @@
 from contextlib import suppress
 from datetime import UTC, datetime
 
-from baserate.model.events import Event
-from baserate.model.times import DAY, to_micros
+import numpy as np
+import polars as pl
 
-# The ranking that hubs publish.
-HUB_RANKING = "pairwise"
-
-
-def output_type(event: Event) -> str | None:
-    """Return the output type of an event that `import-hub` made, which ends its id."""
-    name = event.tags.get("output_type")
-    return name if name and event.id.endswith(f"|{name}") else None
+from baserate.model.event_table import Events, encoded
+from baserate.model.times import DAY, NEVER, to_micros
+from baserate.scoring.arrays import Bools, Ints
 
 
-def target_end(event: Event) -> int | None:
-    """Return the end of the day that an event is about, if it has one of the hubs' tags for it."""
-    if text := event.tags.get("target_end_date") or event.tags.get("target_date"):
-        with suppress(ValueError):
-            day = datetime.fromisoformat(text)
-            return to_micros(day.replace(tzinfo=day.tzinfo or UTC)) + DAY
-    return None
+def of_hub(events: Events) -> Bools:
+    """Mark the events that `import-hub` made, whose ids end in their output types."""
+    if "tags" not in events.texts:
+        return np.zeros(len(events), dtype=bool)
+    ends = pl.lit(events.ids).str.ends_with("|" + pl.lit(events.tag("output_type")))
+    return pl.select(ends.fill_null(False)).to_series().to_numpy()
+
+
+def target_ends(events: Events) -> Ints:
+    """Return the end of the day that each event is about, by the hubs' tags for it; else NEVER."""
+    if "tags" not in events.texts:
+        return np.full(len(events), NEVER)
+    texts, which = encoded(events.tag("target_end_date").fill_null(events.tag("target_date")))
+    return np.array(list(map(_end_of_day, texts)))[which]
+
+
+def _end_of_day(text: str | None) -> int:
+    with suppress(ValueError):
+        day = datetime.fromisoformat(text or "")
+        return to_micros(day.replace(tzinfo=day.tzinfo or UTC)) + DAY
+    return NEVER

@@ -55,6 +55,19 @@ class ImportOptions(Strict):
     cluster: Text | None = _column("events' clusters, or several (a,b)")
     tags: Text | None = Field(None, description="More columns (a,b) that become events' tags.")
 
+    series: Text | None = Field(
+        None, description="The column of series' ids, or several (a,b), which also become tags."
+    )
+    time: Text | None = _column("the times that a series' forecasts and values are about")
+    origin: Text | None = _column("the last times that the forecaster had seen")
+    horizon: Text | None = Field(
+        None, description="How many steps after its origin a time is: a number, or a column."
+    )
+    season: Text | None = Field(None, description="The steps in a season: a number, or a column.")
+    step: Text | None = Field(
+        None, description="The series' step (P1D), or a column. By default, as their times show."
+    )
+
     probability: Text | None = _column("probabilities")
     category: Text | None = _column("categories, with a row for each category of a forecast")
     level: Text | None = _column("quantile levels, with a row for each level of a forecast")

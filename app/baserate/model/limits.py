@@ -22,7 +22,9 @@ class Limits(BaseModel):
     file_bytes: PositiveInt = 512 * MB
     unpacked_bytes: PositiveInt = 2048 * MB
     rows: PositiveInt = 30_000_000
-    forecasts: PositiveInt = 5_000_000
+    forecasts: PositiveInt = 20_000_000
+    events: PositiveInt = 5_000_000
+    event_rows: PositiveInt = 10_000
     compared_entrants: PositiveInt = 2000
     bins: PositiveInt = 100
     folds: PositiveInt = 20

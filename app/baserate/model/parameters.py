@@ -20,6 +20,7 @@ from baserate.scoring.validity import LARGEST
 RankingName = Literal["base_rate", "pairwise", "peer", "adjusted", "answered"]
 Timing = Literal["last", "time_averaged"]
 Method = Literal["isotonic", "logistic"]
+Period = Literal["hour", "day", "week", "month"]
 
 
 if TYPE_CHECKING:
@@ -86,6 +87,13 @@ class Scope(EventFilters):
     transform: Literal["log1p"] | None = Field(
         None, description="Score numeric events on the scale log(1 + x)."
     )
+    scaled: bool | None = Field(
+        None,
+        description="Divide numeric scores by their scale: true or false. Default: for series.",
+    )
+    window: int | None = Field(
+        None, ge=1, le=10**9, description="Only the latest origins of series, so many."
+    )
 
     @field_validator("to")
     @classmethod
@@ -130,6 +138,11 @@ class ComparisonOptions(Strict):
     lags: Annotated[int, at_most("lags")] = Field(
         0, ge=0, description="How many observations apart differences may be correlated."
     )
+
+
+class MonitorOptions(Strict):
+    reference: Id | None = Field(None, description="The entrant whose scores are shown beside.")
+    period: Period = Field("day", description="The time that each point covers.")
 
 
 class RecalibrationOptions(Strict):

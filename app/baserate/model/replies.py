@@ -77,7 +77,10 @@ class EventsReceipt(Receipt):
 
 
 class ImportReceipt(TypedDict):
-    """What is new. `unchanged` counts the forecasts and outcomes that were stored already."""
+    """What is new. `unchanged` counts the forecasts and outcomes that were stored already.
+
+    Only a file of series has `series` and `observations`.
+    """
 
     entrants: int
     events: int
@@ -86,6 +89,14 @@ class ImportReceipt(TypedDict):
     unchanged: int
     skipped: list[Problem]
     notes: list[str]
+    series: NotRequired[int]
+    observations: NotRequired[int]
+
+
+class ObservationsReceipt(Receipt):
+    """`resolutions` counts the events that the new values resolved or corrected."""
+
+    resolutions: int
 
 
 class TournamentReply(TypedDict):
@@ -101,6 +112,7 @@ class TournamentReply(TypedDict):
     revision: int
     created_at: datetime
     role: Role
+    scaled: bool | None
 
 
 class EntrantReply(TypedDict):
@@ -152,6 +164,35 @@ class EventReply(TypedDict):
     resolved_at: datetime | None
     cutoff: datetime | None
     open_until: datetime
+    series: str | None
+    time: int | datetime | None
+    origin: int | datetime | None
+
+
+class SeriesReply(TypedDict):
+    """`start` is a time on its grid, or null while nothing has settled that."""
+
+    id: str
+    step: str
+    horizon: int | None
+    season: int
+    levels: list[float] | None
+    title: str | None
+    tags: dict[str, str]
+    start: int | datetime | None
+    timezone: str
+    created_at: datetime
+
+
+class ObservationReply(TypedDict):
+    """A value as it was stored. Of two for one series and time, the later one stands."""
+
+    series: str
+    time: int | datetime
+    value: float
+    received_at: datetime
+    author: str
+    reason: str | None
 
 
 class ForecastReply(TypedDict):

@@ -1,53 +1,29 @@
 """A tournament at one revision, as columns: all that a board or a report is computed from."""
 
-from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from hashlib import blake2b
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from baserate.model.documents import ForecastForm
-from baserate.model.events import Event, Resolution
+from baserate.model.event_columns import EVENT_COLUMNS, EventColumns, event_columns
+from baserate.model.event_table import Events
+from baserate.model.events import Event
+from baserate.model.fields import BUILT_IN, NAIVE
 from baserate.model.history import History
-from baserate.model.hubs import output_type, target_end
-from baserate.model.times import NEVER, UNTIMED
+from baserate.model.resolutions import Resolutions
+from baserate.model.series import Catalogue, Observations, Series
 from baserate.model.tournament import Entrant, Tournament
-from baserate.scoring.arrays import Ints, taken
+from baserate.scoring import parallel
+from baserate.scoring.arrays import Ints, constant, stable_order, taken
 from baserate.scoring.forecasts import Forecasts, Form, Shape
 from baserate.scoring.forms import standardise, tidy
 
-EVENT_COLUMNS = np.dtype(
-    [
-        ("resolved", bool),
-        ("annulled", bool),
-        ("live", bool),  # It has a live forecast.
-        ("imported", bool),  # It has an imported forecast.
-        ("dateless", bool),  # Nothing but `resolved_at` could say when it took place.
-        ("outcome", np.float64),
-        ("resolved_at", np.int64),
-        ("first_stored_at", np.int64),  # When its first resolution was stored.
-        ("last_stored_at", np.int64),  # When its last resolution was stored.
-        ("known_by", np.int64),  # When its outcome was known, if no `resolved_at` was given.
-        ("created_at", np.int64),
-        ("opens_at", np.int64),
-        ("closes_at", np.int64),
-        ("open_until", np.int64),
-        ("secret_until", np.int64),
-        ("weight", np.float64),
-        ("scale", np.float64),
-        ("shape", np.int64),
-        ("outcomes", np.int64),  # Equal for events with the same possible outcomes.
-        ("class", np.int64),
-        # Hashes of its id and of its cluster's. They break ties whatever the order of arrival.
-        ("shuffle", np.int64),
-        ("cluster", np.int64),
-    ],
-    align=True,
-)
+
+def _no_columns() -> EventColumns:
+    return {name: np.zeros(0, kind) for name, kind in EVENT_COLUMNS.items()}
 
 
 @dataclass(frozen=True)
@@ -55,7 +31,8 @@ class Snapshot:
     """The events that have ever had a resolution, with their forecasts. It is never changed.
 
     `columns` and `base_rates` are indexed by event key; other keys hold zeros. `history` is
-    standardised, and sorted by entrant, event and time.
+    standardised, and sorted by entrant, event and time. `observations` holds every version of
+    every value, by series and then in order of arrival.
 
     `memo` holds work that a board has done on some of these events, by its type. The next snapshot
     starts with it, unless one of these events has changed.
@@ -63,23 +40,47 @@ class Snapshot:
 
     tournament: Tournament
     entrants: dict[int, Entrant] = field(default_factory=dict)
-    events: dict[int, Event] = field(default_factory=dict)
-    resolutions: dict[int, list[Resolution]] = field(default_factory=dict)
-    columns: NDArray[Any] = field(default_factory=lambda: np.zeros(0, EVENT_COLUMNS))
+    events: Events = field(default_factory=Events)
+    resolutions: Resolutions = field(default_factory=lambda: Resolutions.of([]))
+    columns: EventColumns = field(default_factory=_no_columns)
     base_rates: Forecasts = field(default_factory=lambda: Forecasts.of([]))
     history: History = field(default_factory=History.empty)
     shapes: dict[Shape, int] = field(default_factory=lambda: {Shape("binary"): 0})
     classes: dict[Hashable, int] = field(default_factory=dict)
+    catalogue: Catalogue = field(default_factory=Catalogue)
+    observations: Observations = field(default_factory=Observations.join)
     memo: dict[type, Any] = field(default_factory=dict)
+
+    @property
+    def size(self) -> int:
+        """One more than the highest key of its events."""
+        return len(self.columns["row"])
 
     @property
     def bytes(self) -> int:
         """Roughly how much memory it holds."""
-        objects = 800 * len(self.events) + 300 * len(self.entrants)
-        return objects + 50 * len(self.history) + self.history.forecasts.values.nbytes
+        texts = sum(int(column.estimated_size()) for column in self.events.texts.values())
+        events = texts + 200 * (self.size + len(self.events)) + 32 * len(self.observations)
+        objects = 300 * (len(self.entrants) + 2 * len(self.catalogue))
+        return events + objects + 50 * len(self.history) + self.history.forecasts.values.nbytes
+
+    @cached_property
+    def naive(self) -> str | None:
+        """The id of the naive benchmark, if there are series. A stored entrant keeps its own."""
+        name, stored = NAIVE, {each.id for each in self.entrants.values()}
+        while name in stored:
+            name += " (built in)"
+        return name if len(self.catalogue) else None
+
+    def is_built_in(self, entrant: str) -> bool:
+        return entrant in BUILT_IN or entrant == self.naive
 
     def entrant_key(self, entrant: str) -> int | None:
         return next((key for key, known in self.entrants.items() if known.id == entrant), None)
+
+    def described(self, keys: Ints) -> Events:
+        """Return the events with these keys."""
+        return self.events.take(self.columns["row"][keys])
 
     def secret(self, now: int) -> Ints:
         """Return the keys of the events whose forecasts only organisers may see at this time."""
@@ -92,12 +93,23 @@ class Snapshot:
         keys = np.flatnonzero(until > self.columns["last_stored_at"])
         return keys, until[keys]
 
+    def with_series(self, series: Sequence[Series], observations: Observations) -> "Snapshot":
+        """Return a snapshot in which these series are replaced, and these observations added."""
+        catalogue, log = self.catalogue, self.observations
+        if series:
+            catalogue = Catalogue({**catalogue.by_key, **{each.key: each for each in series}})
+        if len(observations):
+            log = Observations.join([log, observations])
+            if (log.series[1:] < log.series[:-1]).any():
+                log = log[stable_order(log.series)]
+        return replace(self, catalogue=catalogue, observations=log)
+
     def updated(
         self,
         tournament: Tournament,
         entrants: Sequence[Entrant] | None,
-        events: Sequence[Event],
-        resolutions: Sequence[Resolution],
+        events: Events,
+        resolutions: Resolutions,
         history: History,
     ) -> "Snapshot":
         """Return a snapshot in which these events, with all that is stored on them, are replaced.
@@ -105,107 +117,81 @@ class Snapshot:
         `history` is as posted. `entrants` is everyone, or None if they have not changed.
         """
         roster = self.entrants if entrants is None else {each.key: each for each in entrants}
-        if not events:
-            return replace(self, tournament=tournament, entrants=roster)
-        records: defaultdict[int, list[Resolution]] = defaultdict(list)
-        for resolution in resolutions:
-            records[resolution.event].append(resolution)
-        shapes, classes = dict(self.shapes), dict(self.classes)
-        keys = np.array([event.key for event in events])
-        columns = np.zeros(max(len(self.columns), keys.max() + 1), EVENT_COLUMNS)
-        columns[: len(self.columns)] = self.columns
-        columns[keys] = [_row(event, records[event.key], shapes, classes) for event in events]
-        history = history.by_entrant()
-        live = history.live
-        for name, rows in (("live", live), ("imported", ~live)):
-            marks = np.zeros(len(columns), dtype=bool)
-            marks[history.event if rows.all() else history.event[rows]] = True
-            columns[name] |= marks
-
-        kept, memo = self.history, dict(self.memo)
-        if not self.events.keys().isdisjoint(keys.tolist()):
-            kept, memo = kept[~np.isin(kept.event, keys, kind="table")], {}
-            if len(kept.forecasts.values) > 2 * kept.forecasts.width.sum():
-                kept = replace(kept, forecasts=kept.forecasts.compact())
+        snapshot = replace(self, tournament=tournament, entrants=roster)
+        if not len(events):
+            return snapshot
+        keys, shapes, classes = events["key"], dict(self.shapes), dict(self.classes)
+        old = snapshot._without(keys)
+        own, history = parallel.together(
+            lambda: event_columns(events, resolutions, self.catalogue, shapes, classes),
+            history.by_entrant,
+            size=len(history),
+        )
+        table = Events.join([old.events, events])
+        columns = old._extended(keys, own | _forecast_columns(events, history))
+        columns["row"] = np.zeros(len(columns["live"]), dtype=np.intp)
+        columns["row"][table["key"]] = np.arange(len(table))
         fresh = standardise(history.forecasts, list(shapes), taken(columns["shape"], history.event))
         history = replace(history, forecasts=fresh.compact())
-
-        declaring = [event for event in events if event.base_rate]
-        own = np.array([event.key for event in declaring], dtype=np.intp)
-        declared = tidy(Forecasts.of(list(map(_declared, declaring))))
-        declared = standardise(declared, list(shapes), columns["shape"][own])
-        source = np.zeros(len(columns), dtype=np.intp)
-        source[: len(self.columns)] = 1 + np.arange(len(self.columns))
-        source[keys], source[own] = 0, 1 + len(self.columns) + np.arange(len(own))
-        nothing = Forecasts.of([(Form.WITHDRAWAL, ())])
-        return Snapshot(
-            tournament,
-            roster,
-            self.events | {event.key: event for event in events},
-            self.resolutions | records,
-            columns,
-            Forecasts.join([nothing, self.base_rates, declared])[source].compact(),
-            kept.merged(history) if len(kept) else history,
-            shapes,
-            classes,
-            memo,
+        return replace(
+            old,
+            events=table,
+            resolutions=Resolutions.join([old.resolutions, resolutions]),
+            columns=columns,
+            base_rates=self._base_rates(events, list(shapes), columns["shape"]),
+            history=old.history.merged(history),
+            shapes=shapes,
+            classes=classes,
         )
 
+    def _without(self, keys: Ints) -> "Snapshot":
+        """Drop what it holds of these events, but for their columns."""
+        stale = np.isin(self.events["key"], keys, kind="table")
+        if not stale.any():
+            return replace(self, memo=dict(self.memo))
+        kept = self.history[~np.isin(self.history.event, keys, kind="table")]
+        if len(kept.forecasts.values) > 2 * kept.forecasts.width.sum():
+            kept = replace(kept, forecasts=kept.forecasts.compact())
+        record = self.resolutions[~np.isin(self.resolutions.event, keys, kind="table")]
+        events = self.events.take(~stale)
+        return replace(self, events=events, resolutions=record, history=kept, memo={})
 
-def _row(
-    event: Event,
-    record: Sequence[Resolution],
-    shapes: dict[Shape, int],
-    classes: dict[Hashable, int],
-) -> tuple[Any, ...]:
-    """Return an event's EVENT_COLUMNS, as if it had no forecasts."""
-    known_by, shuffle = _known_by(event), _hash(event.id)
-    outcomes = (event.kind, event.categories and event.labels)
-    return (
-        event.status == "resolved",
-        event.status == "annulled",
-        False,
-        False,
-        event.closes_at is None and known_by == NEVER and not output_type(event),
-        event.outcome or 0.0,
-        NEVER if event.resolved_at is None else event.resolved_at,
-        record[0].received_at,
-        record[-1].received_at,
-        known_by,
-        event.created_at,
-        UNTIMED if event.opens_at is None else event.opens_at,
-        NEVER if event.closes_at is None else event.closes_at,
-        event.open_until,
-        event.secret_until,
-        event.weight or 1.0,
-        event.scale or np.nan,
-        shapes.setdefault(event.shape, len(shapes)),
-        classes.setdefault(outcomes, len(classes)),
-        classes.setdefault((outcomes, event.reference_class), len(classes)),
-        shuffle,
-        shuffle if event.cluster is None else cluster_hash(event.cluster),
-    )
+    def _extended(self, keys: Ints, own: EventColumns) -> EventColumns:
+        """Return its columns, with `own` written at these keys."""
+        size = max(self.size, int(keys.max()) + 1)
+        if len(keys) == size and (keys[1:] > keys[:-1]).all():
+            return own
+        columns: EventColumns = {name: np.zeros(size, EVENT_COLUMNS[name]) for name in own}
+        for name, column in columns.items():
+            column[: self.size], column[keys] = self.columns[name], own[name]
+        return columns
 
-
-def _known_by(event: Event) -> int:
-    """Estimate when an outcome was known: after its target date, or just after a past close."""
-    closed = UNTIMED if event.closes_at is None else event.closes_at + 1
-    if (end := target_end(event)) is not None:
-        return max(end, closed)
-    # A hub's target without a date, such as a season's peak, comes out long after its round.
-    return closed if UNTIMED < closed <= event.created_at and not output_type(event) else NEVER
+    def _base_rates(self, events: Events, shapes: list[Shape], shape: Ints) -> Forecasts:
+        declaring, nothing = (
+            events.take(events.has("base_rate")),
+            Forecasts.of([(Form.WITHDRAWAL, ())]),
+        )
+        if not len(declaring) and not len(self.base_rates.values):
+            form, start, width = (constant(0, len(shape), kind) for kind in ("u1", "i8", "i4"))
+            return Forecasts(form, start, width, nothing.values)
+        own = declaring["key"]
+        declared = tidy(Forecasts.of(list(map(_declared, declaring.objects()))))
+        declared = standardise(declared, shapes, shape[own])
+        source = np.zeros(len(shape), dtype=np.intp)
+        source[: self.size] = 1 + np.arange(self.size)
+        source[events["key"]], source[own] = 0, 1 + self.size + np.arange(len(own))
+        return Forecasts.join([nothing, self.base_rates, declared])[source].compact()
 
 
-def cluster_hash(name: str) -> int:
-    """Hash a cluster's name, so that it differs from the hash of an event with that id."""
-    return ~_hash(name)
-
-
-def _hash(text: str) -> int:
-    return int.from_bytes(blake2b(text.encode(), digest_size=8).digest(), signed=True)
+def _forecast_columns(events: Events, history: History) -> EventColumns:
+    live, columns = history.live, {}
+    for name, rows in (("live", live), ("imported", ~live)):
+        marks = np.zeros(events["key"].max() + 1, dtype=bool)
+        marks[history.event if rows.all() else history.event[rows]] = True
+        columns[name] = marks[events["key"]]
+    return columns
 
 
 def _declared(event: Event) -> tuple[Form, Sequence[float]]:
-
     positions = {label: position for position, label in enumerate(event.labels)}
     return ForecastForm.model_validate(event.base_rate).pack(positions)

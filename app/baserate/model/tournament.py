@@ -10,7 +10,7 @@ Role = Literal["admin", "organiser", "entrant", "reader"]
 
 @dataclass(frozen=True, slots=True)
 class Tournament:
-    """A tournament. `rule`, `ranking`, `timing` and `reference` are its board's defaults.
+    """A tournament. The fields from `rule` to `scaled` are its board's defaults.
 
     `first_rule` is the rule that suits its first forecast. `nonce` identifies the revision
     uniquely, since numbers repeat after a backup is restored. `roster` is the last revision that
@@ -24,6 +24,7 @@ class Tournament:
     ranking: RankingName | None = None
     timing: Timing = "last"
     reference: str | None = None
+    scaled: bool | None = None
 
     key: int = 0
     created_at: int = 0

@@ -43,14 +43,17 @@ def taken(values: Ints, rows: Ints) -> Ints:
 
 
 def spliced(old: NDArray[Any], new: NDArray[Any], cuts: Ints) -> NDArray[Any]:
-    """Return `np.insert(old, cuts, new)` for a few ascending cuts, several times faster.
+    """Return `np.insert(old, cuts, new)` for ascending cuts, several times faster if few differ.
 
     >>> spliced(np.array([1, 2, 3]), np.array([8, 9]), np.array([1, 3])).tolist()
     [1, 8, 2, 3, 9]
     """
-    pieces = [old] * (2 * len(cuts) + 1)
-    pieces[::2] = [old[start:end] for start, end in pairwise([0, *cuts.tolist(), len(old)])]
-    pieces[1::2] = new[:, None]
+    bounds = bounds_of(opens_run(cuts))
+    if len(bounds) > 10 + len(old) // 100:
+        return np.insert(old.astype(np.result_type(old, new), copy=False), cuts, new)
+    pieces = [old] * (2 * len(bounds) - 1)
+    pieces[::2] = [old[a:b] for a, b in pairwise([0, *cuts[bounds[:-1]].tolist(), len(old)])]
+    pieces[1::2] = [new[a:b] for a, b in pairwise(bounds.tolist())]
     return np.concatenate(pieces)
 
 
@@ -111,3 +114,10 @@ def ratio(top: Floats, bottom: Floats) -> Floats:
     quotient = np.full(np.shape(top), np.nan)
     np.divide(top, bottom, out=quotient, where=bottom != 0)
     return quotient
+
+
+def scattered(rows: Ints, size: int) -> Ints:
+    """Return where each of so many rows is in `rows`, or −1."""
+    at = np.full(size, -1)
+    at[rows] = np.arange(len(rows))
+    return at

@@ -1,5 +1,7 @@
 """Rules for quantiles: a row `q` for each forecast, at ascending `levels`. Lower is better."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from baserate.scoring.arrays import Floats
@@ -66,6 +68,12 @@ def central_interval(levels: Levels, level: float | None) -> tuple[int, int] | N
         if low in levels and high in levels:
             return levels.index(low), levels.index(high)
     return None
+
+
+def central_intervals(levels: Iterable[Levels]) -> list[float]:
+    """Return the chance within each central interval that any of these sets holds, ascending."""
+    lows = {low for each in levels for low in each if low < 0.5 and _mirror(low) in each}
+    return sorted(round(1 - 2 * low, LEVEL_DECIMALS) for low in lows)
 
 
 def interval_score(q: Floats, y: Floats, levels: Levels, level: float | None) -> Floats:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from baserate.errors import Cause, Conflict, Invalid, NotFound
-from baserate.model.fields import BUILT_IN
+from baserate.model.fields import BUILT_IN, NAIVE
 from baserate.model.replies import EntrantReply, NewEntrantReply, Page, Paging, page_of
 from baserate.model.requests import EntrantChange, NewEntrant, reserved_problem
 from baserate.model.times import to_datetime
@@ -12,7 +12,7 @@ from baserate.service import tokens
 from baserate.service.runtime import writes
 from baserate.service.runtime.access import Access
 from baserate.service.runtime.context import Service
-from baserate.store import bundles, entrants
+from baserate.store import bundles, entrants, series
 from baserate.store.database import Connection
 
 
@@ -21,6 +21,10 @@ def create(service: Service, access: Access, body: NewEntrant) -> NewEntrantRepl
         if entrants.find(write.connection, write.key, [body.id]):
             text = f"there is already an entrant {body.id!r}"
             raise Conflict.at("/id", Cause("already_exists", text, "issue it a token"))
+        if (cause := reserved_problem(body.id, naive=True)) and series.count(
+            write.connection, write.key
+        ):
+            raise Invalid.at("/id", cause)
         write.change(roster=write.advance())
         (entrant,) = entrants.add(write.connection, write.key, [(body.id, body.name)], write.now)
         token = tokens.issue(write, "entrant", entrant.id)
@@ -41,6 +45,12 @@ def read(service: Service, access: Access, entrant: str) -> EntrantReply:
     if entrant in BUILT_IN:
         return _reply(Entrant(-1, entrant, None, own.created_at))
     with service.database.connect() as connection:
+        if (
+            entrant == NAIVE
+            and series.count(connection, own.key)
+            and not entrants.find(connection, own.key, [NAIVE])
+        ):
+            return _reply(Entrant(-1, entrant, None, own.created_at))
         return _reply(_get(connection, own.key, entrant))
 
 

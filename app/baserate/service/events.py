@@ -3,22 +3,36 @@
 from collections.abc import Iterator
 from typing import Literal
 
+import numpy as np
+
 from baserate.errors import Cause, Conflict, Invalid, NotFound
-from baserate.intake.events import changed, close_problem, differences, event_reply, unclosed_notes
+from baserate.intake.events import (
+    changed,
+    close_problem,
+    differences,
+    event_replies,
+    unclosed_notes,
+)
 from baserate.intake.resolutions import early_problem
-from baserate.model.events import Event, Status, tag_filter
+from baserate.model.event_table import Events
+from baserate.model.events import Event, Status
 from baserate.model.parameters import EventFilters
 from baserate.model.replies import EventReply, EventsReceipt, Page, Paging, take_page
 from baserate.model.requests import EventChange, NewEvent, Posted
+from baserate.model.series import Catalogue
+from baserate.model.tags import has_tags
 from baserate.model.times import UNTIMED, present
+from baserate.scoring.keys import distinct_values
 from baserate.service.runtime import writes
 from baserate.service.runtime.access import Access
 from baserate.service.runtime.context import Service
 from baserate.service.runtime.queue import PassOver
-from baserate.store import bundles, events, packs, resolutions
+from baserate.store import bundles, events, packs, resolutions, series
 from baserate.store.database import Connection
 
 EVENTS_AT_ONCE = 1001
+# Reading a block takes about as long as reading this many rows.
+ROWS_IN_A_BLOCK = 200
 
 
 def create(service: Service, access: Access, body: Posted[NewEvent]) -> EventsReceipt:
@@ -54,9 +68,15 @@ def create(service: Service, access: Access, body: Posted[NewEvent]) -> EventsRe
             keys = events.take_keys(write.connection, write.key, len(new))
             for key, event in zip(keys, new.values(), strict=True):
                 event.key, event.created_at = key, write.now
-            events.add(write.connection, write.key, list(new.values()), write.advance())
+            write.advance()
+            events.add_rows(write.connection, write.key, list(new.values()), [0] * len(new))
         receipt = write.receipt(len(new), unchanged, body.problems)
-        return {**receipt, "notes": unclosed_notes(new.values())}
+        return {
+            **receipt,
+            "notes": unclosed_notes(
+                Events.of([each for each in new.values() if each.closes_at is None])
+            ),
+        }
 
     return writes.write(service, access, work)
 
@@ -68,44 +88,55 @@ def page(
     status: Status | Literal["open"] | None = None,
     filters: EventFilters = EventFilters(),  # noqa: B008
 ) -> Page[EventReply]:
-    has_tags = tag_filter(filters.tag)
     key, (after,) = access.tournament.key, paging.position(-1)
     open_at = present() if status == "open" and not access.organises else UNTIMED
-
-    def passes(event: Event) -> bool:
-        return (
-            filters.kind in (None, event.kind) and has_tags(event) and open_at <= event.open_until
-        )
-
     filtered = filters.tag or filters.kind or open_at != UNTIMED
     at_once = EVENTS_AT_ONCE if filtered else min(paging.limit + 1, EVENTS_AT_ONCE)
 
-    def passing(connection: Connection, pass_over: PassOver) -> Iterator[tuple[int, Event, int]]:
-        last = after
-        while some := events.page(connection, key, last, at_once, status):
-            for event in some:
-                if passes(event):
-                    yield event.key, event, len(event.categories) + len(event.levels)
-                else:
-                    pass_over(1)
-            last = some[-1].key
+    def passing(
+        connection: Connection, pass_over: PassOver
+    ) -> Iterator[tuple[int, EventReply, int]]:
+        room = paging.limit + 1
+        for some in events.walk(connection, key, after, at_once, status):
+            if not len(some):
+                pass_over(ROWS_IN_A_BLOCK)
+                continue
+            catalogue = catalogue_of(connection, key, some if filters.tag else Events())
+            passes = has_tags(some, catalogue, filters.tag) & (open_at <= some.open_until)
+            passes &= some.of_kind(filters.kind) if filters.kind else True
+            pass_over(ROWS_IN_A_BLOCK if some.has("block").any() else int((~passes).sum()))
+            some = some.take(np.flatnonzero(passes)[:room])
+            room -= len(some)
+            replies = event_replies(
+                some, catalogue if filters.tag else catalogue_of(connection, key, some)
+            )
+            for at, reply in zip(some["key"].tolist(), replies, strict=True):
+                yield at, reply, len(reply["categories"] or reply["levels"] or ())
 
     def read(pass_over: PassOver) -> Page[EventReply]:
         with service.database.connect() as connection:
-            found = take_page(passing(connection, pass_over), paging.limit)
-        return {"items": list(map(event_reply, found["items"])), "next": found["next"]}
+            return take_page(passing(connection, pass_over), paging.limit)
 
     return service.queue.if_long(read)
 
 
-def every(service: Service, access: Access) -> list[EventReply]:
-    with service.database.connect() as connection:
-        return list(map(event_reply, events.page(connection, access.tournament.key)))
+def every(service: Service, access: Access) -> tuple[Events, Catalogue]:
+    with service.database.read() as connection:
+        found = events.every(connection, access.tournament.key)
+        return found, catalogue_of(connection, access.tournament.key, found)
 
 
 def read(service: Service, access: Access, event: str) -> EventReply:
+    key = access.tournament.key
     with service.database.connect() as connection:
-        return event_reply(_only(events.find(connection, access.tournament.key, [event]), event))
+        found = Events.of([_only(events.find(connection, key, [event]), event)])
+        return event_replies(found, catalogue_of(connection, key, found))[0]
+
+
+def catalogue_of(connection: Connection, tournament: int, found: Events) -> Catalogue:
+    """Fetch the series that some events belong to."""
+    keys = distinct_values(found["series"][found.has("series")])
+    return series.by_key(connection, tournament, keys.tolist())
 
 
 def change(service: Service, access: Access, event: str, body: EventChange) -> EventReply:
@@ -125,11 +156,12 @@ def change(service: Service, access: Access, event: str, body: EventChange) -> E
         resolved_at = new.resolved_at if moved and new.status == "resolved" else None
         if resolved_at and (early := early_problem(new, resolved_at, write.tournament.timing)):
             raise Conflict.at(f"/{moved[-1]}", early)
+        table = Events.of([new])
         if new != old:
-            events.save(write.connection, write.key, [new], write.advance())
+            events.save(write.connection, write.key, table, write.advance())
             if new.status != "unresolved":
-                packs.make(write.connection, write.key, [new.key], write.advance())
-        return event_reply(new)
+                packs.make(write.connection, write.key, table, write.advance())
+        return event_replies(table, catalogue_of(write.connection, write.key, table))[0]
 
     return writes.write(service, access, work)
 
@@ -140,14 +172,14 @@ def delete(service: Service, access: Access, event: str) -> None:
         if _has_record(write, found, outcomes=True):
             raise Conflict(f"{event!r} has forecasts or an outcome, which are kept. Annul it.")
         write.advance()
-        events.remove(write.connection, write.key, found.key)
+        events.remove(write.connection, write.key, found)
 
     writes.write(service, access, work)
 
 
 def _has_record(write: writes.Write, event: Event, *, outcomes: bool) -> bool:
-    return bundles.any_on(write.connection, write.key, event.key) or (
-        outcomes and bool(resolutions.load(write.connection, write.key, [event.key]))
+    return bundles.any_on(write.connection, write.key, event) or (
+        outcomes and len(resolutions.load(write.connection, write.key, Events.of([event]))) > 0
     )
 
 

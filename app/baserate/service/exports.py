@@ -2,8 +2,8 @@
 
 import json
 from collections.abc import Generator, Iterator
-from dataclasses import replace
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -14,30 +14,48 @@ from pydantic_core import to_json
 
 from baserate import stopping
 from baserate.errors import Cause, Conflict, Invalid
-from baserate.files.export.forecasts import forecasts_table
+from baserate.files.export.forecasts import FORECAST_TABLE, forecasts_table
 from baserate.files.export.members import read_export, write_export
+from baserate.files.export.observations import OBSERVATION_TABLE, observations_table
 from baserate.intake.events import event_reply
 from baserate.intake.restore_plan import RestorePlan, plan_restore
-from baserate.model.events import Event, Resolution
+from baserate.intake.series import series_reply
+from baserate.model.events import Event
 from baserate.model.export import (
     ENTRANTS,
     EVENTS,
     RESOLUTIONS,
+    SERIES,
     STANDINGS,
     Export,
     ExportedTournament,
 )
+from baserate.model.history import Signed
 from baserate.model.limits import MB
 from baserate.model.replies import TournamentReply
 from baserate.model.requests import TournamentChange
+from baserate.model.resolutions import Resolution
+from baserate.model.series import Catalogue
 from baserate.model.times import to_datetime, to_micros
 from baserate.model.tournament import Tournament
+from baserate.scoring.arrays import constant
 from baserate.service.runtime import writes
 from baserate.service.runtime.access import Access, Caller, no_tournament
 from baserate.service.runtime.context import Service
 from baserate.service.runtime.scratch import on_temporary_disk
 from baserate.service.tournaments import NO_TOURNAMENT, tournament_reply
-from baserate.store import bundles, entrants, events, packs, resolutions, standings, tournaments
+from baserate.store import (
+    bundles,
+    entrants,
+    events,
+    observations,
+    packs,
+    resolutions,
+    series,
+    standings,
+    tournaments,
+    walks,
+)
 from baserate.store.database import Connection, now
 
 ENTRIES_AT_ONCE = 2000
@@ -61,24 +79,30 @@ def _write(connection: Connection, access: Access, folder: Path) -> Path:
     roster = entrants.page(connection, key)
     ids = {each.key: each.id for each in roster}
 
-    def tables() -> Iterator[pl.DataFrame]:
-        for some in bundles.walk(connection, key):
+    catalogue = Catalogue({each.key: each for each in series.page(connection, key)})
+
+    def forecasts() -> Iterator[pl.DataFrame]:
+        for some in walks.everything(connection, key):
             by = {each: ids[each] for each in np.unique(some.history.entrant).tolist()}
             on = events.by_key(connection, key, np.unique(some.history.event).tolist())
             yield forecasts_table(some.history, some.signed, by, on)
 
-    def declared(after: int = -1) -> Iterator[dict[str, Any]]:
-        while some := events.page(connection, key, after, ENTRIES_AT_ONCE):
-            stopping.check()
-            yield from map(_event_entry, some)
-            after = some[-1].key
+    def observed() -> Iterator[pl.DataFrame]:
+        for _, held, signature in observations.walk(connection, key):
+            signed = Signed(held.received_at, constant(0, len(held)), [signature])
+            yield observations_table(held, signed, catalogue)
 
-    def record(after: int = 0) -> Iterator[dict[str, Any]]:
-        while some := resolutions.page(connection, key, after, ENTRIES_AT_ONCE):
+    def declared() -> Iterator[dict[str, Any]]:
+        for some in events.walk(connection, key, at_once=ENTRIES_AT_ONCE):
             stopping.check()
-            on = events.by_key(connection, key, list({each.event for _, each in some}))
-            yield from (_resolution_entry(each, on[each.event]) for _, each in some)
-            after = some[-1][0]
+            yield from (_event_entry(each, catalogue) for each in some.objects())
+
+    def record() -> Iterator[dict[str, Any]]:
+        entries = (each for _, each in resolutions.walk(connection, key))
+        while some := list(islice(entries, ENTRIES_AT_ONCE)):
+            stopping.check()
+            on = events.by_key(connection, key, list({each.event for each in some}))
+            yield from (_resolution_entry(each, on[each.event]) for each in some)
 
     frozen = (
         standings.get(connection, key, name) or "" for name, _ in standings.listed(connection, key)
@@ -87,7 +111,7 @@ def _write(connection: Connection, access: Access, folder: Path) -> Path:
         folder,
         {name: getattr(settings, name) for name in ExportedTournament.model_fields}
         | {"created_at": to_datetime(settings.created_at)},
-        tables(),
+        [(FORECAST_TABLE, forecasts()), (OBSERVATION_TABLE, observed())],
         {
             ENTRANTS: (
                 {"id": each.id, "name": each.name, "created_at": to_datetime(each.created_at)}
@@ -96,6 +120,9 @@ def _write(connection: Connection, access: Access, folder: Path) -> Path:
             EVENTS: declared(),
             RESOLUTIONS: record(),
             STANDINGS: map(_standings_entry, frozen),
+            SERIES: (
+                series_reply(each) | {"season": each.season} for each in catalogue.by_key.values()
+            ),
         },
     )
 
@@ -143,24 +170,30 @@ def _fill(
     key = tournament.key
     tournaments.take_keys(connection, key, "next_entrant", len(plan.entrants))
     entrants.insert(connection, key, plan.entrants)
-    # An event that ever had a resolution must be stamped, even one that is open again.
-    resolved_keys = {resolution.event for resolution in plan.resolutions}
-    reopened = {e.key: e for e in plan.events if e.key in resolved_keys and e.resolved_at is None}
-    stamped = [replace(e, resolved_at=0) if e.key in reopened else e for e in plan.events]
+    series.add(
+        connection, key, list(plan.catalogue.by_key.values()), revision := tournament.revision
+    )
+    if observed := plan.observed:
+        observations.add(connection, key, observed.new, observed.time, observed.signed, revision)
     events.take_keys(connection, key, len(plan.events))
-    events.add(connection, key, stamped, tournament.revision)
-    events.save(connection, key, list(reopened.values()), tournament.revision)
-    bundles.add_signed(connection, key, plan.history, exported.signed)
-    resolutions.add(connection, key, plan.resolutions)
-    packs.make(connection, key, list(resolved_keys), tournament.revision)
+    # An event that ever had a resolution must be stamped, even one that is open again.
+    settled = np.isin(plan.events["key"], plan.resolutions.event)
+    stored = events.add(connection, key, plan.events, revision, settled)
+    bundles.add_signed(
+        connection, key, plan.history, stored["block"][plan.history.event], exported.signed
+    )
+    resolutions.add(connection, key, plan.resolutions, stored["block"][plan.resolutions.event])
+    packs.make(connection, key, stored.take(settled), revision)
     for entry in exported.standings:
         document = entry.board | {name: getattr(entry, name) for name in _ABOUT_STANDINGS}
         text = to_json(document, inf_nan_mode="constants").decode()
         standings.add(connection, key, entry.id, text, to_micros(entry.created_at))
 
 
-def _event_entry(event: Event) -> dict[str, Any]:
-    entry = {name: value for name, value in event_reply(event).items() if name not in _DERIVED}
+def _event_entry(event: Event, catalogue: Catalogue) -> dict[str, Any]:
+    entry = {
+        name: value for name, value in event_reply(event, catalogue).items() if name not in _DERIVED
+    }
     return entry | {"weight": event.weight}
 
 

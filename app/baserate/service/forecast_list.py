@@ -12,14 +12,16 @@ from baserate.model.events import Event
 from baserate.model.replies import ForecastReply, Page, Paging, take_page
 from baserate.model.requests import no_entrant
 from baserate.model.times import optional_datetime, present, to_datetime
+from baserate.scoring.arrays import Bools
 from baserate.scoring.forecasts import Form
+from baserate.service.events import ROWS_IN_A_BLOCK
 from baserate.service.resolutions import event_filter
 from baserate.service.runtime.access import Access
 from baserate.service.runtime.context import Service
 from baserate.service.runtime.queue import PassOver
-from baserate.store import bundles, entrants, events
-from baserate.store.bundles import Bundles
+from baserate.store import blocks, entrants, events, walks
 from baserate.store.database import Connection
+from baserate.store.walks import Bundles
 
 EVENTS_AT_ONCE = 1000
 # Forecasts in a bundle are read about this many times as fast as rows of their own.
@@ -70,27 +72,50 @@ def _visible(
     own = named[access.entrant].key if access.entrant in named else None
     own = own if wanted in (None, own) else None
     first_event, first_bundle, last_place = paging.position(0, 0, -1)
-    low, high = first_event, bundles.LAST_KEY
+    low, high = first_event, blocks.LAST_KEY
     if event is not None:
         high = event_filter(connection, key, event).key
         low = max(low, high)
 
-    runs = [(low, high, False)] if access.organises else _runs(connection, key, low, high, own)
-    for first, last, secret in runs:
-        pass_over(1)
-        author, start = own if secret else wanted, max((first, 0), (first_event, first_bundle))
-        for some in bundles.walk(connection, key, start, last, author):
-            shown = (some.key != first_bundle) | (some.place > last_place)
-            if author is not None:
-                shown &= some.history.entrant == author
-            rows = np.flatnonzero(shown)
+    def of_rows(first: int, last: int) -> Iterator[tuple[Bundles, Bools | bool]]:
+        for begin, end, secret in (
+            [(first, last, False)] if access.organises else _runs(connection, key, first, last, own)
+        ):
+            pass_over(1)
+            author, start = own if secret else wanted, max((begin, 0), (first_event, first_bundle))
+            for some in walks.of_rows(connection, key, start, end, author):
+                yield some, author is None or some.history.entrant == author
+
+    def of_block(block: int) -> Iterator[tuple[Bundles, Bools | bool]]:
+        pass_over(ROWS_IN_A_BLOCK)
+        held = blocks.load(connection, key, [block])
+        secret = held["key"][(held.secret_until > present()) & (not access.organises)]
+        if (all_secret := len(secret) == len(held)) and own is None:
+            return
+        for some in walks.of_block(connection, key, block, own if all_secret else wanted):
+            by = some.history.entrant
+            yield (
+                some,
+                (~np.isin(some.history.event, secret) | (by == own))
+                & (wanted is None or by == wanted),
+            )
+
+    for first, last, block in blocks.stretches(connection, key, low, high):
+        for some, allowed in of_rows(first, last) if block is None else of_block(block):
+            on = some.history.event
+            later = (some.key > first_bundle) | (
+                (some.key == first_bundle) & (some.place > last_place)
+            )
+            rows = np.flatnonzero(
+                allowed & (on >= first) & (on <= last) & ((on > first_event) | later)
+            )
             unused = np.count_nonzero(some.place == 0) - len(np.unique(some.key[rows]))
-            pass_over(int(unused) + (len(shown) - len(rows)) // FORECASTS_IN_A_ROW)
-            some = some.only(rows)
+            pass_over(int(unused) + (len(on) - len(rows)) // FORECASTS_IN_A_ROW)
+            some = some.only(rows[: paging.limit + 1])
             cursors = (each.tolist() for each in (some.history.event, some.key, some.place))
             widths = some.history.forecasts.width.tolist()
-            for row, (on, bundle, place) in enumerate(zip(*cursors, strict=True)):
-                yield f"{on}.{bundle}.{place}", (some, row), widths[row]
+            for row, (at, bundle, place) in enumerate(zip(*cursors, strict=True)):
+                yield f"{at}.{bundle}.{place}", (some, row), widths[row]
 
 
 def _runs(

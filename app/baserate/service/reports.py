@@ -8,13 +8,14 @@ from baserate.errors import Invalid
 from baserate.evaluation.reports.comparison import comparison
 from baserate.evaluation.reports.decision import decision_value
 from baserate.evaluation.reports.diagnostics.report import diagnostics
+from baserate.evaluation.reports.monitor import monitor
 from baserate.evaluation.reports.recalibration import recalibration
 from baserate.evaluation.scores.record import Record
 from baserate.evaluation.scores.table import table_with
-from baserate.model.parameters import Method, Scope
+from baserate.model.event_columns import cluster_hashes
+from baserate.model.parameters import Method, MonitorOptions, Scope
 from baserate.model.results.diagnostics import Diagnostics
-from baserate.model.results.reports import Comparison, DecisionValue, Recalibration
-from baserate.model.snapshot import cluster_hash
+from baserate.model.results.reports import Comparison, DecisionValue, Monitor, Recalibration
 from baserate.model.stateless import DiagnosticsRequest
 from baserate.scoring.forecasts import Form
 from baserate.scoring.rules import RULES, natural_rule
@@ -30,6 +31,10 @@ def comparison_of(view: View, scope: Scope, a: str, b: str, *, lags: int = 0) ->
     return view.queued(
         lambda: comparison(table_with(view.season(scope), scope, {"a": a, "b": b}), a, b, lags=lags)
     )
+
+
+def monitor_of(view: View, scope: Scope, entrant: str, options: MonitorOptions) -> Monitor:
+    return view.queued(lambda: monitor(view.season(scope), scope, entrant, options))
 
 
 def recalibration_of(
@@ -70,9 +75,7 @@ def diagnose(body: DiagnosticsRequest, *, bins: int, anonymous: bool) -> Diagnos
     options = body.options.among({shape.kind for shape in pairs.shapes})
     score = scores_of(pairs, rule, options)
     weight = np.array(body.weights) if body.weights else np.ones(len(pairs))
-    cluster = (
-        np.array([cluster_hash(name) for name in body.clusters]) if body.clusters else pairs.event
-    )
+    cluster = cluster_hashes(body.clusters) if body.clusters else pairs.event
     record = Record(pairs, score, weight, cluster, labels, rule, options)
     return diagnostics(record.in_order(), bins=body.bins or bins)
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from baserate.errors import Invalid, Problem, ProblemList
 from baserate.evaluation.reports.quantile_table import DEFAULT_LEVELS
-from baserate.intake.forecasts import Validator, batch_of, check_complete
+from baserate.intake.forecasts import Targets, Validator, batch_of, check_complete
 from baserate.intake.resolutions import outcome_number
 from baserate.model.documents import ForecastForm
 from baserate.model.events import Event
@@ -57,7 +57,7 @@ def pairs_of(
     batch = batch_of(body.forecasts, locations, [""] * len(locations), ids)
     distinct = list({event.id: event for event in events}.values())
     most = LIMITS.anonymous_numbers if anonymous else LIMITS.numbers
-    checked = check_complete(Validator(batch, ProblemList()), distinct, most)
+    checked = check_complete(Validator(batch, ProblemList()), Targets.of(distinct), most)
     outcomes = [
         outcome_number(event, outcome, f"/outcomes/{at}")
         for at, (event, outcome) in enumerate(zip(events, body.outcomes, strict=True))

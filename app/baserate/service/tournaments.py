@@ -77,4 +77,5 @@ def tournament_reply(tournament: Tournament, role: Role) -> TournamentReply:
         "revision": tournament.revision,
         "created_at": to_datetime(tournament.created_at),
         "role": role,
+        "scaled": tournament.scaled,
     }

@@ -4,13 +4,12 @@ A pack is derived, and may be deleted at any time. It is valid only while its re
 event's, and any write that adds to a resolved event gives the event a new revision.
 """
 
-from collections.abc import Sequence
-
 import numpy as np
 from sqlalchemy import bindparam, delete, func, select
 
+from baserate.model.event_table import Events
 from baserate.model.history import History
-from baserate.scoring.arrays import bounds_of, opens_run
+from baserate.scoring.arrays import bounds_of, constant, opens_run
 from baserate.store import bulk, bundles, records, tables
 from baserate.store.database import Connection
 from baserate.store.lookup import Lookup
@@ -37,11 +36,12 @@ _WORTH_PACKING = Lookup(
 )
 
 
-def make(connection: Connection, tournament: int, keys: Sequence[int], revision: int) -> None:
-    """Pack these events, which this write has locked and stamped with `revision`."""
+def make(connection: Connection, tournament: int, stamped: Events, revision: int) -> None:
+    """Pack these events, which this write has locked and stamped, unless they lie in blocks."""
+    keys = stamped["key"][~stamped.has("block")].tolist()
     wanted = sorted(row[0] for row in _WORTH_PACKING(connection, keys, this=tournament))
     for some in bundles.in_parts(wanted):
-        history = bundles.load(connection, tournament, some)
+        history = bundles.load(connection, tournament, np.array(some), constant(-1, len(some)))
         bounds = bounds_of(opens_run(history.event))
         times = records.cut(history.received_at.astype("<i8"), bounds)
         rows = [
@@ -56,16 +56,17 @@ def make(connection: Connection, tournament: int, keys: Sequence[int], revision:
         bulk.insert(connection, packs, ("tournament", "revision", *_NAMES), rows)
 
 
-def load(connection: Connection, tournament: int, keys: Sequence[int]) -> History:
+def load(connection: Connection, tournament: int, wanted: Events) -> History:
     """Return the forecasts on these events, each event's in order of arrival."""
     parts: list[History] = []
     packed: set[int] = set()
-    for some in bundles.in_parts(keys):
+    keys, block = wanted["key"], wanted["block"]
+    for some in bundles.in_parts(keys[block < 0].tolist()):
         if rows := _CURRENT(connection, some, this=tournament):
             event, times, encoded, numbers = zip(*rows, strict=True)
             received_at = np.frombuffer(b"".join(times), "<i8")
             on = np.repeat(event, records.counts(encoded))
             parts.append(records.decode(encoded, numbers, on, received_at))
             packed.update(event)
-    loose = bundles.load(connection, tournament, [key for key in keys if key not in packed])
-    return History.join([*parts, loose])
+    loose = ~np.isin(keys, list(packed))
+    return History.join([*parts, bundles.load(connection, tournament, keys[loose], block[loose])])

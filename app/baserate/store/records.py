@@ -17,6 +17,7 @@ from baserate.scoring.arrays import Floats, Ints, run_sums, starts_of
 from baserate.scoring.forecasts import Forecasts, Form
 
 RECORD = np.dtype([("entrant", "<i4"), ("made_at", "<i8"), ("form", "u1"), ("width", "<i4")])
+OFFSET = np.dtype("<u2")  # Of an event within its block.
 MADE_AT = RECORD["entrant"].itemsize  # Where a record's time starts.
 
 

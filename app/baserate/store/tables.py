@@ -21,6 +21,7 @@ from sqlalchemy import (
     Table,
     Text,
     UniqueConstraint,
+    text,
 )
 
 metadata = MetaData(
@@ -35,6 +36,7 @@ metadata = MetaData(
 # SQLite numbers rows by itself only in a column of exactly the type INTEGER.
 Serial = BigInteger().with_variant(Integer, "sqlite")
 Json = JSON(none_as_null=True)
+_OF_SERIES = text("series IS NOT NULL")
 
 
 def _tournament(*, primary_key: bool) -> Column[int]:
@@ -77,6 +79,7 @@ tournaments = Table(
     Column("roster", BigInteger, nullable=False),
     Column("next_entrant", Integer, nullable=False),
     Column("next_event", Integer, nullable=False),
+    Column("scaled", Boolean),
     sqlite_autoincrement=True,
 )
 
@@ -117,6 +120,8 @@ tokens = Table(
     sqlite_autoincrement=True,
 )
 
+# A row is one event. One of the kind `block` stands for a block's events instead: it holds their
+# lock and their latest revision, and their bundles and resolutions are filed under its key.
 events = Table(
     "events",
     metadata,
@@ -142,12 +147,74 @@ events = Table(
     Column("resolved_at", BigInteger),
     # The last revision that touched the event, or 0 while it has never had a resolution.
     Column("revision", BigInteger, nullable=False),
+    Column("series", Integer),
+    Column("time", BigInteger),
+    Column("origin", BigInteger),
+    Column("horizon", Integer),
+    UniqueConstraint("tournament", "id"),
+    Index(None, "tournament", "revision"),
+    Index(
+        None, "tournament", "series", "time", sqlite_where=_OF_SERIES, postgresql_where=_OF_SERIES
+    ),
+)
+
+# The events with the keys from `event` to `last_event`, as `store/blocks.py` lays them out. The
+# four times bound those of its series' events, and `first_origin` is null if it has other events.
+blocks = Table(
+    "blocks",
+    metadata,
+    Column("tournament", Integer, primary_key=True),
+    Column("event", Integer, primary_key=True),
+    _event_key(),
+    Column("last_event", Integer, nullable=False),
+    Column("first_time", BigInteger),
+    Column("last_time", BigInteger),
+    Column("first_origin", BigInteger),
+    Column("last_origin", BigInteger),
+    Column("ids", Text, nullable=False),
+    Column("definitions", Text, nullable=False),
+    Column("columns", LargeBinary, nullable=False),
+)
+
+series = Table(
+    "series",
+    metadata,
+    _tournament(primary_key=True),
+    Column("key", Integer, primary_key=True),
+    Column("id", Text, nullable=False),
+    Column("step", Text, nullable=False),
+    Column("horizon", Integer),
+    Column("season", Integer),
+    Column("levels", Json),
+    Column("title", Text),
+    Column("tags", Json),
+    Column("start", BigInteger),
+    Column("timezone", Text, nullable=False),
+    Column("created_at", BigInteger, nullable=False),
+    Column("revision", BigInteger, nullable=False),
     UniqueConstraint("tournament", "id"),
     Index(None, "tournament", "revision"),
 )
 
-# A bundle is the forecasts that one write made on one event. `entrant` is their author's key, or
-# −1 if there are several. `store/records.py` gives the layout of `records` and `numbers`.
+# A row holds observations of one write, from `first_time` to `last_time`. `store/observations.py`
+# gives the layout of `entries`.
+observations = Table(
+    "observations",
+    metadata,
+    Column("key", Serial, primary_key=True),
+    _tournament(primary_key=False),
+    Column("revision", BigInteger, nullable=False),
+    Column("received_at", BigInteger, nullable=False),
+    Column("author", Text, nullable=False),
+    Column("reason", Text),
+    Column("first_time", BigInteger, nullable=False),
+    Column("last_time", BigInteger, nullable=False),
+    Column("entries", LargeBinary, nullable=False),
+    Index(None, "tournament", "revision"),
+)
+
+# A bundle is the forecasts that one write made on one event, or on one block. `entrant` is their
+# author's key, or −1 if there are several. `store/records.py` lays out `records` and `numbers`.
 bundles = Table(
     "bundles",
     metadata,
@@ -155,6 +222,8 @@ bundles = Table(
     Column("entrant", Integer, nullable=False),
     Column("records", LargeBinary, nullable=False),
     Column("numbers", LargeBinary, nullable=False),
+    # In a block, each forecast's event: its key less the block's, as a little-endian uint16.
+    Column("offsets", LargeBinary),
     Index(None, "tournament", "event", "entrant"),
 )
 
@@ -178,6 +247,8 @@ resolutions = Table(
     Column("action", Text, nullable=False),
     Column("outcome", Double),
     Column("resolved_at", BigInteger, nullable=False),
+    # In a block, a row holds one write's resolutions, as `store/resolutions.py` lays them out.
+    Column("entries", LargeBinary),
     Index(None, "tournament", "event"),
 )
 

@@ -1,7 +1,6 @@
 """What the pages that take a board's parameters have in common."""
 
 from baserate.errors import NotFound
-from baserate.model.fields import BUILT_IN
 from baserate.model.parameters import BoardParameters
 from baserate.model.results.board import Board
 from baserate.service import boards
@@ -21,7 +20,7 @@ def board_context(view: View, parameters: BoardParameters) -> tuple[Board, dict[
 
 
 def name_of(view: View, entrant: str) -> str:
-    if entrant in BUILT_IN:
+    if view.snapshot.is_built_in(entrant):
         return entrant
     if (key := view.snapshot.entrant_key(entrant)) is None:
         raise NotFound(f"There is no entrant {entrant!r}.")

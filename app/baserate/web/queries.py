@@ -3,17 +3,17 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar, get_origin
+from typing import Any, Generic, Protocol, TypeVar, get_origin
 
 from pydantic import BaseModel, Field
 
 from baserate.errors import Cause, Invalid
 from baserate.model.fields import Strict, Text, validated
 from baserate.model.parameters import BoardParameters
-from baserate.model.replies import EventReply
 
 M = TypeVar("M", bound=BaseModel)
 T = TypeVar("T")
+Row_co = TypeVar("Row_co", covariant=True)
 
 BOARD_NAMES = {info.alias or name for name, info in BoardParameters.model_fields.items()}
 PAGE_ROWS = 50
@@ -34,11 +34,6 @@ class Searched(Paged):
         wanted = self.find.strip().casefold()
         return any(wanted in text.casefold() for text in texts if text)
 
-    def among(self, events: Sequence[EventReply]) -> Sequence[EventReply]:
-        if not self.find:
-            return events
-        return [e for e in events if self.finds(e["id"], e["title"], *e["tags"].values())]
-
 
 @dataclass(frozen=True)
 class TablePage(Generic[T]):
@@ -51,7 +46,12 @@ class TablePage(Generic[T]):
     start: int
 
 
-def paginate(items: Sequence[T], page: int, size: int = PAGE_ROWS) -> TablePage[T]:
+class Sliceable(Protocol[Row_co]):
+    def __len__(self) -> int: ...
+    def __getitem__(self, part: slice, /) -> Sequence[Row_co]: ...
+
+
+def paginate(items: Sliceable[T], page: int, size: int = PAGE_ROWS) -> TablePage[T]:
     pages = max(1, -(-len(items) // size))
     start = (min(page, pages) - 1) * size
     return TablePage(items[start : start + size], min(page, pages), pages, len(items), start)

@@ -6,19 +6,23 @@ from datetime import datetime
 from typing import TypeVar
 
 import numpy as np
+import polars as pl
 
 from baserate.evaluation.boards import event_scores
 from baserate.evaluation.boards.event_scores import Revision
 from baserate.evaluation.reports.diagnostics.report import diagnostics
 from baserate.evaluation.reports.recalibration import recalibration
 from baserate.evaluation.scores.table import score_table
-from baserate.intake.events import event_reply
-from baserate.model.events import Event
+from baserate.intake.events import event_replies
+from baserate.model.event_table import Events
+from baserate.model.events import RESOLVED, Event
 from baserate.model.parameters import Scope
 from baserate.model.replies import EventReply, ForecastReply, Paging
 from baserate.model.results.diagnostics import Diagnostics
 from baserate.model.results.event_scores import Document, EventScore
 from baserate.model.results.reports import Comparison, DecisionValue, Recalibration
+from baserate.model.tags import series_tag_names, tag_column
+from baserate.scoring.keys import distinct_values
 from baserate.scoring.rules import RULES, Options
 from baserate.service import events, forecast_list, reports
 from baserate.service.runtime.snapshots import View
@@ -53,6 +57,7 @@ class Profile:
     repair: Recalibration | None
     best: list[EventScore]
     worst: list[EventScore]
+    titles: dict[str, str | None]
 
 
 @dataclass(frozen=True)
@@ -80,8 +85,9 @@ class Entries:
 
 def choices(view: View) -> Choices:
     def compute() -> Choices:
-        resolved = [each for each in view.snapshot.events.values() if each.status == "resolved"]
-        shapes = {event.shape for event in resolved}
+        held, catalogue = view.snapshot.events, view.snapshot.catalogue
+        resolved = held.take(held["status"] == RESOLVED)
+        shapes = {resolved.definitions[at].shape for at in distinct_values(resolved["definition"])}
         kinds = sorted({shape.kind for shape in shapes})
         rules = [
             rule.name
@@ -89,29 +95,16 @@ def choices(view: View) -> Choices:
             if not rule.gamed_by and any(rule.fits(shape, Options()) for shape in shapes)
             if not rule.across_kinds or len(kinds) > 1
         ]
-        tags: dict[str, set[str]] = {}
-        for event in resolved:
-            for name, value in event.tags.items():
-                tags.setdefault(name, set()).add(value)
+        own = resolved.tag_table.group_by("name").agg(pl.col("value").unique())
+        tags = dict(zip(own["name"], own["value"], strict=True))
+        for name in series_tag_names(resolved, catalogue):
+            tags[name] = tag_column(resolved, catalogue, name).drop_nulls().unique()
         # A tag with a value for each event, or one value for all, makes no groups.
         grouping = [name for name in sorted(tags) if 1 < len(tags[name]) < len(resolved)]
         return Choices(rules, list(kinds), {name: sorted(tags[name]) for name in grouping})
 
     return view.cached(
         "choices", compute, lambda cached: 1000 + 100 * sum(map(len, cached.tags.values()))
-    )
-
-
-def every_event(view: View) -> list[EventReply]:
-    """Return the tournament's events in order of cut-off, those without one last."""
-
-    def compute() -> list[EventReply]:
-        found = events.every(view.service, view.access)
-        found.sort(key=lambda e: (e["cutoff"] is None, e["cutoff"] or e["created_at"], e["id"]))
-        return found
-
-    return view.cached(
-        "events", lambda: view.queued(compute), lambda cached: ITEM_BYTES * (len(cached) + 1)
     )
 
 
@@ -127,6 +120,10 @@ def profile(view: View, scope: Scope, entrant: str) -> Profile:
             recalibration(record) if record.kinds == {"binary"} else None,
             list(event_scores.event_scores(table, entrant, key, best)),
             list(event_scores.event_scores(table, entrant, key, worst)),
+            {
+                each.id: each.title
+                for each in view.snapshot.described(np.append(best, worst)).objects()
+            },
         )
 
     def size(cached: Profile) -> int:
@@ -156,8 +153,8 @@ def comparison(view: View, scope: Scope, a: str, b: str) -> Comparison:
 
 def entries(view: View, event: str, start: int, count: int) -> Entries:
     """Return some of the entries that the caller may see: best first, or else by entrant."""
-    known = next((each for each in view.snapshot.events.values() if each.id == event), None)
-    if known is None or known.status != "resolved":
+    (row,) = view.snapshot.events.find(pl.Series([event]))
+    if row < 0 or (known := view.snapshot.events.one(row)).status != "resolved":
         return _unscored(view, event, start, count)  # Not cached: submissions keep the revision.
 
     def size(cached: Entries) -> int:
@@ -184,7 +181,8 @@ def _scored(view: View, event: Event, start: int, count: int) -> Entries:
         items.append(Entry(name, forecast, score.made_at, revisions, score))
     brier = event.kind == "categorical" and table.rule.name in ("brier", "overall")
     halved = brier and table.options.category_share < 1
-    return Entries(event_reply(event), items, len(names), table.rule.name, halved)
+    (reply,) = event_replies(Events.of([event]), view.snapshot.catalogue)
+    return Entries(reply, items, len(names), table.rule.name, halved)
 
 
 def _unscored(view: View, event: str, start: int, count: int) -> Entries:

@@ -47,7 +47,7 @@ def test_each_group_has_the_board_of_its_tag(seed, form, ranking):
         tagged = parameters.model_copy(update={"tag": (f"g:{group}",)})
         return {**vars(board(season, tagged)), "group": group}
 
-    groups = sorted({event.tags["g"] for event in snapshot.events.values()})
+    groups = sorted({event.tags["g"] for event in snapshot.events.objects()})
     found = outcome(lambda: list(group_boards(season, parameters, "g")))
     expected = outcome(lambda: list(map(by_tag, groups)))
     assert json.loads(found) == json.loads(expected, parse_float=nearly)

@@ -16,7 +16,7 @@ from sklearn.isotonic import isotonic_regression
 from sklearn.metrics import roc_auc_score
 
 import baserate
-from baserate.evaluation.benchmarks import base_rate, crowd
+from baserate.evaluation.benchmarks import base_rate, building, crowd
 from baserate.evaluation.ranking import bootstrap
 from baserate.evaluation.scores import table
 from baserate.scoring import forecasts, parallel
@@ -219,7 +219,7 @@ def test_the_board_is_past_every_threshold(case):
     if "cluster" in case.keywords:
         assert len(answered) * bootstrap.RESAMPLES > parallel.PART_NUMBERS
     if "level_columns" in case.keywords:
-        assert frame["event"].n_unique() - base_rate.LATEST > base_rate.WINDOWS_AT_ONCE
+        assert frame["event"].n_unique() - building.MOST_RECENT > building.WINDOWS_AT_ONCE
 
 
 def test_every_row_matches_an_independent_calculation(case, board):

@@ -49,7 +49,7 @@ def test_the_e_value_is_the_mixture_of_likelihood_ratios():
             likelihood = nct.pdf(found, n - 1, delta * np.sqrt(n)) / t.pdf(found, n - 1)
             return likelihood * norm.pdf(delta, scale=np.sqrt(0.05))
 
-        assert np.exp(log_e_value(np.array(found), np.array(n))) == approx(
+        assert np.exp(log_e_value(np.array(found), np.array(n), np.array(n - 1))) == approx(
             quad(ratio, -1.5, 1.5)[0]
         )
 

@@ -145,5 +145,5 @@ def test_typed_times():
     )
     upload = read(parquet(frame), as_entrant="a", timezone="Europe/Paris")
     assert upload.batch.made_at[0] == utc(2025, 7, 15, 3)
-    assert upload.events[0].closes_at == utc(2025, 7, 15, 10)
-    assert upload.events[0].opens_at == utc(2025, 6, 30, 22)
+    assert upload.events.objects()[0].closes_at == utc(2025, 7, 15, 10)
+    assert upload.events.objects()[0].opens_at == utc(2025, 6, 30, 22)

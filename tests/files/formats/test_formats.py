@@ -125,10 +125,12 @@ def test_a_workbook_keeps_every_digit_and_writes_ids_as_text_would():
     rows = [["day", "n", "probability"], [datetime(2025, 3, 4), 7, 0.1234567890123456]]
     book = workbook(A=[["day", "n", "probability"]], B=[*rows, ["x", "07", 1e-28]])
     upload = read(book, sheet="B", event="day,n", as_entrant="a")
-    assert upload.batch.events == ["2025-03-04|7", "x|07"]
+    assert upload.batch.events.to_list() == ["2025-03-04|7", "x|07"]
     assert values(upload) == [0.1234567890123456, 1e-28]
 
 
 def test_typed_ids_are_written_as_text_would():
     frame = pl.DataFrame({"day": [datetime(2025, 3, 4)], "n": [7.0], "probability": [0.5]})
-    assert read(parquet(frame), event="day,n", as_entrant="a").batch.events == ["2025-03-04|7"]
+    assert read(parquet(frame), event="day,n", as_entrant="a").batch.events.to_list() == [
+        "2025-03-04|7"
+    ]

@@ -26,7 +26,7 @@ def test_a_new_event_takes_the_levels_that_most_forecasts_use():
     sets = {"a": [0.1, 0.5, 0.9], "b": [0.5, 0.25], "c": [0.25, 0.5], "d": [0.1, 0.9]}
     rows = "".join(f"{who},q,{level},1\n" for who, levels in sets.items() for level in levels)
     upload = read(QUANTILES + rows + "a,tie,0.5,1\nb,tie,0.5,1\nb,tie,0.9,1\n")
-    assert [event.levels for event in upload.events] == [(0.25, 0.5), (0.5, 0.9)]
+    assert [event.levels for event in upload.events.objects()] == [(0.25, 0.5), (0.5, 0.9)]
     assert "shortens 1 forecast" in upload.notes[0]
 
 
@@ -91,7 +91,7 @@ def test_a_stray_row_takes_every_forecast_that_it_may_belong_to(row, kept):
 
 def test_a_skipped_row_creates_nothing():
     upload = read(BINARY + "a,q,0.5,1\nb,r,x,1\nc,s,0.5,maybe\n", on_error="skip")
-    assert ([e.id for e in upload.events], upload.batch.entrants) == (["q"], ["a"])
+    assert ([e.id for e in upload.events.objects()], upload.batch.entrants) == (["q"], ["a"])
     assert outcomes(upload) == {"q": True}
 
 
@@ -108,7 +108,7 @@ def test_entrant_columns():
     upload = read(data, entrant_columns="A,bob:B")
     assert forecasts(upload) == [("A", "q", 0.1), ("A", "r", 0.3), ("bob", "r", 0.4)]
     assert str(upload.batch.location(2, "forecast")) == 'line 3, column "B"'
-    assert read(data, entrant_columns="A,B", kind="numeric").events[0].kind == "numeric"
+    assert read(data, entrant_columns="A,B", kind="numeric").events.objects()[0].kind == "numeric"
     upload = read("event,level,A,B\nq,0.1,1,2\nq,0.9,3,4\n", entrant_columns="A,B", level="level")
     assert forecasts(upload) == [("A", "q", {0.1: 1, 0.9: 3}), ("B", "q", {0.1: 2, 0.9: 4})]
 
@@ -116,9 +116,9 @@ def test_entrant_columns():
 def test_each_event_has_its_own_categories_unless_they_are_listed():
     data = CATEGORIES + "a,q,x,0.5,X\na,q,NA,0.5,\na,r,y,1,NA\nb,r,z,1,\na,s,x,1,NA\na,s,NA,0,NA\n"
     upload = read(data)
-    assert [e.categories for e in upload.events] == [("x", "NA"), ("y", "z"), ("x", "NA")]
+    assert [e.categories for e in upload.events.objects()] == [("x", "NA"), ("y", "z"), ("x", "NA")]
     assert outcomes(upload) == {"q": "x", "s": "NA"}
-    event = read(data, categories="z,y,x,NA").events[0]
+    event = read(data, categories="z,y,x,NA").events.objects()[0]
     assert (event.categories, event.ordered) == (("z", "y", "x", "NA"), True)
 
 
@@ -136,7 +136,7 @@ def test_ids_tags_and_attributes():
     data = "Day,Team,league,Weight,probability\n1,A,x,2,0.5\n1,A,,,0.5\n2,A,y,,0.5\n"
     first, second = read(
         data, as_entrant="a", event="day,team", tags="league", cluster="day"
-    ).events
+    ).events.objects()
     tags = {"day": "1", "team": "A", "league": "x"}
     assert first == Event("1|A", "binary", weight=2, tags=tags, cluster="1")
     assert (second.id, second.weight) == ("2|A", None)
@@ -161,7 +161,7 @@ def test_an_outcome_is_read_by_its_events_kind():
     assert [(type(r.outcome), r.reason) for r in upload.resolutions] == [
         (kind, "why") for kind in (bool, float, str)
     ]
-    assert upload.events == [Event(event.id, event.kind) for event in KNOWN]
+    assert upload.events.objects() == [Event(event.id, event.kind) for event in KNOWN]
     assert 'does not have: "zz"' in upload.notes[0]
 
 

@@ -15,7 +15,7 @@ from baserate.api.roles import TOURNAMENT, AsEntrant, AsReader, TheService
 from baserate.model.fields import Id
 from baserate.model.replies import ForecastReply, Page, Receipt
 from baserate.model.requests import Posted, Submission
-from baserate.service import forecast_list, forecasts
+from baserate.service import forecast_list, submissions
 
 router = APIRouter(prefix=TOURNAMENT, tags=["Forecasts"])
 
@@ -32,8 +32,8 @@ class ForecastListing(Listing):
 def submit_forecasts(
     access: AsEntrant, service: TheService, body: Annotated[Posted[Submission], Depends(SUBMIT)]
 ) -> Receipt:
-    """Record, revise or withdraw forecasts on open events, all or nothing."""
-    return forecasts.submit(service, access, body)
+    """Record, revise or withdraw forecasts on open events or on series, all or nothing."""
+    return submissions.submit(service, access, body)
 
 
 @router.get("/forecasts", response_model=Page[ForecastReply])

@@ -21,11 +21,18 @@ from baserate.model.parameters import (
     Amount,
     ComparisonOptions,
     DiagnosticsOptions,
+    MonitorOptions,
     RecalibrationOptions,
     Scope,
 )
 from baserate.model.results.diagnostics import Diagnostics
-from baserate.model.results.reports import Comparison, DecisionValue, MapPoint, Recalibration
+from baserate.model.results.reports import (
+    Comparison,
+    DecisionValue,
+    MapPoint,
+    Monitor,
+    Recalibration,
+)
 from baserate.model.stateless import DiagnosticsRequest, RepairRequest
 from baserate.service import reports
 from baserate.service.runtime.snapshots import View, view
@@ -56,6 +63,10 @@ class ComparisonQuery(ComparisonOptions, ReplyFormat, Scope):
 
 
 class RecalibrationQuery(RecalibrationOptions, EntrantQuery):
+    pass
+
+
+class MonitorQuery(MonitorOptions, EntrantQuery):
     pass
 
 
@@ -138,6 +149,18 @@ async def read_decision_value(
         return reply(found, query)
 
     return await cached(request, access, respond)
+
+
+@router.get(f"{TOURNAMENT}/monitor", response_model=Monitor, responses=UNCHANGED)
+async def read_monitor(
+    access: AsReader, request: Request, query: Annotated[MonitorQuery, Query()]
+) -> Response:
+    """Has an entrant got worse than its own past, and why? CSV gives the points."""
+    return await cached(
+        request,
+        access,
+        lambda view: reply(reports.monitor_of(view, query, query.entrant, query), query),
+    )
 
 
 def _recalibration(

@@ -4,18 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from baserate.evaluation.benchmarks.building import MOST_RECENT, WINDOWS_AT_ONCE, Builder, as_scored
 from baserate.evaluation.benchmarks.past import Grouping, Past, pasts
+from baserate.evaluation.benchmarks.series import series_benchmarks
 from baserate.evaluation.selection.season import Season
 from baserate.evaluation.selection.state import State
 from baserate.model.times import NEVER
-from baserate.scoring import samples
 from baserate.scoring.arrays import Bools, Floats, Ints, groups
-from baserate.scoring.forecasts import Forecasts, Form, Shape
+from baserate.scoring.forecasts import Forecasts, Form
 from baserate.scoring.rules import NUMERIC, Rule
 
-# A numeric stand-in uses no more than this many of the latest outcomes.
-LATEST = 100
-WINDOWS_AT_ONCE = 2500
 # Frequencies of K categories, scored in sample, beat the true probabilities by a t statistic of
 # about √K/2. With more categories than this, that alone gives a verdict over 2.5% of the time.
 MOST_FITTED = 7
@@ -26,33 +24,23 @@ class Benchmarks:
     """Forecasts indexed by event key. An event that has none holds a withdrawal.
 
     `overall` is the best constant forecast in hindsight, on the events where `base_rate` is allowed
-    hindsight. `differs` marks where it is not `base_rate`.
+    hindsight. `differs` marks where it is not `base_rate`. `running` never has hindsight. It is the
+    `stand_in` too, except on a series, where that is the naive forecast.
+
+    A series' event has the `scale` of its past, or NaN. `in_hindsight` marks where that takes in
+    later values.
     """
 
     base_rate: Forecasts
     stand_in: Forecasts
     overall: Forecasts
     differs: Bools
+    running: Forecasts
+    scale: Floats
+    in_hindsight: Bools
 
     def __getitem__(self, keys: Ints | slice) -> "Benchmarks":
         return Benchmarks(*(each[keys] for each in vars(self).values()))
-
-
-class _Builder:
-    """Collects one forecast for each event. A later `put` overwrites an earlier one."""
-
-    def __init__(self, events: int) -> None:
-        self.parts = [Forecasts.of([(Form.WITHDRAWAL, ())])]
-        self.source = np.zeros(events, dtype=np.intp)
-        self.size = 1
-
-    def put(self, events: Ints, forecasts: Forecasts, rows: Ints | None = None) -> None:
-        self.source[events] = self.size + (np.arange(len(events)) if rows is None else rows)
-        self.parts.append(forecasts)
-        self.size += len(forecasts)
-
-    def forecasts(self) -> Forecasts:
-        return Forecasts.join(self.parts)[self.source]
 
 
 def forecast_benchmarks(
@@ -60,26 +48,42 @@ def forecast_benchmarks(
 ) -> Benchmarks:
     """Forecast the `covered` events. `members` marks the events that make up the classes."""
     state = season.state
-    builders = base_rate, stand_in, overall = [_Builder(len(members)) for _ in range(3)]
+    builders = base_rate, stand_in, overall = [Builder(len(members)) for _ in range(3)]
     differs = np.zeros(len(members), dtype=bool)
     declared = state.snapshot.base_rates.present
-    keys = np.flatnonzero(members)
+    keys = np.flatnonzero(members & ~state.observed)
     sizes = np.array([shape.size or shape.kind == "binary" for shape in state.shapes], dtype=int)
     for rows in groups(sizes[state.columns["shape"][keys]]):
         alike = keys[rows]
         for past in pasts(season, alike, alike[(covered & ~declared)[alike]]):
-            if state.kind[alike[0]] == "numeric":
+            if state.numeric[alike[0]]:
                 _put_outcomes(past, rule, log1p, *builders)
             else:
                 tables = _frequencies(past, members, season.clock.elapsed)
                 differs[past.events] = (tables[0] != tables[2]).any(axis=1)
                 for builder, table in zip(builders, tables, strict=True):
-                    builder.put(past.events, _as_probabilities(table, state.kind[alike[0]]))
-    for builder in builders:
+                    builder.put(
+                        past.events,
+                        _as_probabilities(
+                            table, state.shapes[state.columns["shape"][alike[0]]].kind
+                        ),
+                    )
+    scale, in_hindsight = np.full(len(members), np.nan), np.zeros(len(members), dtype=bool)
+    naive = stand_in
+    if len(observed := np.flatnonzero(covered & state.observed)):
+        builders = [*builders, naive := stand_in.copy()]
+        for part in series_benchmarks(season, observed, rule, log1p=log1p):
+            scale[part.events], in_hindsight[part.events] = part.scale, part.in_hindsight
+            for builder in (stand_in,) if rule.kinds == NUMERIC else (stand_in, base_rate, overall):
+                builder.put(part.events, part.recent)
+            naive.put(part.events, part.naive)
+    for builder in builders if declared.any() else ():
         builder.put(np.flatnonzero(declared), state.snapshot.base_rates, np.flatnonzero(declared))
-    skipped = stand_in.forecasts()
-    issued = skipped if rule.kinds == NUMERIC else base_rate.forecasts()
-    return Benchmarks(issued, skipped, overall.forecasts() if differs.any() else issued, differs)
+    running = stand_in.forecasts()
+    issued = running if rule.kinds == NUMERIC else base_rate.forecasts()
+    skipped = running if naive is stand_in else naive.forecasts()
+    best = overall.forecasts() if differs.any() else issued
+    return Benchmarks(issued, skipped, best, differs, running, scale, in_hindsight)
 
 
 def other_outcomes(
@@ -89,7 +93,7 @@ def other_outcomes(
 
     The result is indexed by event key.
     """
-    builder, until = _Builder(len(members)), np.full(len(events), NEVER)
+    builder, until = Builder(len(members)), np.full(len(events), NEVER)
     past = Past.of(state, np.flatnonzero(members), state.known_at, events, until, by)
     _put_outcomes(past, rule, log1p, builder)
     return builder.forecasts()
@@ -119,7 +123,7 @@ def _frequencies(past: Past, members: Bools, elapsed: Floats) -> tuple[Floats, F
     total = seen.sum(axis=1, keepdims=True)
     stand_in = (seen + 1) / (total + size)  # Laplace's (1814) rule of succession.
 
-    of_kind = members & (state.kind == shape.kind)
+    of_kind = members & state.of_kind(shape.kind)
     one_class = np.ptp(state.columns["class"][of_kind]) == 0
 
     def fitted(weight: Floats) -> Floats:
@@ -152,41 +156,29 @@ def _overall_frequencies(past: Past, weight: Floats, of_kind: int, size: int) ->
     return frequencies
 
 
-def _put_outcomes(past: Past, rule: Rule, log1p: bool, *builders: _Builder) -> None:
-    """Forecast each event with the latest known outcomes as samples, reduced by `_as_read`."""
+def _put_outcomes(past: Past, rule: Rule, log1p: bool, *builders: Builder) -> None:
+    """Forecast each event with the latest known outcomes as samples, reduced by `as_scored`."""
     state = past.state
-    first = np.maximum(past.first, past.end - LATEST)
+    first = np.maximum(past.first, past.end - MOST_RECENT)
     own_first, own_end = past.own_cluster(first)
     count = past.end - first - (own_end - own_first)
     cluster = np.where(own_end > own_first, state.cluster[past.events], -1)
     shape = state.columns["shape"][past.events]
     outcomes, clusters = state.outcome[past.known], state.cluster[past.known]
 
-    for rows in groups(shape * (LATEST + 1) + count):
+    for rows in groups(shape * (MOST_RECENT + 1) + count):
         if not (size := int(count[rows[0]])):
             continue
         # Events that see the same outcomes share one forecast.
-        window = past.end[rows] * (len(state.columns) + 1) + cluster[rows]
+        window = past.end[rows] * (state.size + 1) + cluster[rows]
         _, distinct, which = np.unique(window, return_index=True, return_inverse=True)
         parts = []
         for some in np.array_split(rows[distinct], 1 + len(distinct) // WINDOWS_AT_ONCE):
-            at = past.end[some, None] - np.arange(1, LATEST + 1)
+            at = past.end[some, None] - np.arange(1, MOST_RECENT + 1)
             usable = at >= first[some, None]
             usable &= clusters.take(at, mode="clip") != cluster[some, None]
             seen = np.sort(outcomes[at[usable]].reshape(-1, size), axis=1)
-            parts.append(_as_read(seen, rule, state.shapes[shape[rows[0]]], log1p))
+            parts.append(as_scored(seen, rule, state.shapes[shape[rows[0]]], log1p))
         forecasts = Forecasts.join(parts)
         for builder in builders:
             builder.put(past.events[rows], forecasts, which)
-
-
-def _as_read(outcomes: Floats, rule: Rule, shape: Shape, log1p: bool) -> Forecasts:
-    """Reduce rows of sorted outcomes to what the rule scores: samples, quantiles or a point."""
-    reading = rule.reading(shape)
-    if reading == "whole":
-        return Forecasts.dense(Form.SAMPLES, outcomes)
-    if reading == "mean":
-        mean = (np.log1p(outcomes) if log1p else outcomes).mean(axis=1, keepdims=True)
-        return Forecasts.dense(Form.POINT, np.expm1(mean) if log1p else mean)
-    form, levels = (Form.POINT, (0.5,)) if reading == "median" else (Form.QUANTILES, shape.levels)
-    return Forecasts.dense(form, outcomes[:, samples.quantile_positions(outcomes.shape[1], levels)])

@@ -9,7 +9,7 @@ from baserate.evaluation.benchmarks.base_rate import Benchmarks
 from baserate.evaluation.benchmarks.crowd import crowd_spans
 from baserate.evaluation.selection.season import Season
 from baserate.evaluation.selection.timing import Spans
-from baserate.model.fields import BASE_RATE
+from baserate.model.fields import BASE_RATE, NAIVE
 from baserate.scoring.arrays import Ints
 from baserate.scoring.forecasts import Forecasts
 from baserate.scoring.rules import Rule
@@ -29,12 +29,14 @@ class Inputs(NamedTuple):
         """Let a forecast for each event stand from its opening to its end."""
         clock, events = self.season.clock, self.events
         times = [] if self.spans.begin is None else [clock.opens[events], clock.ends[events]]
-        return Spans(np.zeros_like(events), events, forecasts[events], *times)
+        own = forecasts if len(events) == len(forecasts) else forecasts[events]
+        return Spans(np.zeros_like(events), events, own, *times)
 
 
 FORECASTERS: dict[str, Callable[[Inputs], Spans]] = {
     BASE_RATE: lambda inputs: inputs.throughout(inputs.benchmarks.base_rate),
-    "running-base-rate": lambda inputs: inputs.throughout(inputs.benchmarks.stand_in),
+    NAIVE: lambda inputs: inputs.throughout(inputs.benchmarks.stand_in),
+    "running-base-rate": lambda inputs: inputs.throughout(inputs.benchmarks.running),
     "crowd": lambda inputs: crowd_spans(
         inputs.season.state, inputs.spans, inputs.rule, log1p=inputs.log1p
     ),

@@ -35,7 +35,7 @@ class Classes:
         def compute(whole: Season) -> Forecasts:
             wanted, members = events, whole.members(log1p=self.log1p)
             if whole is not self.season:
-                wanted = np.flatnonzero(self._scorable(whole) & (whole.state.kind == "numeric"))
+                wanted = np.flatnonzero(self._scorable(whole) & whole.state.numeric)
             return other_outcomes(
                 whole.state, members, wanted, by, rule=self.rule, log1p=self.log1p
             )

@@ -10,7 +10,8 @@ import numpy as np
 from baserate.evaluation.selection.season import Season
 from baserate.evaluation.selection.state import State
 from baserate.model.times import NEVER
-from baserate.scoring.arrays import Ints
+from baserate.scoring.arrays import Ints, stable_order
+from baserate.scoring.keys import ranked
 
 # Events learn from their class, or from all that have the same possible outcomes.
 Grouping = Literal["class", "outcomes"]
@@ -41,9 +42,10 @@ class Past:
     ) -> "Past":
         """Let each event learn from the `members` of its class that were known by its `until`."""
         class_ = state.columns[by]
-        times, rank = np.unique(np.concatenate([known_at[members], until]), return_inverse=True)
+        times, rank = ranked(np.concatenate([known_at[members], until]))
         place = class_[members] * len(times) + rank[: len(members)]
-        order = np.lexsort((state.columns["shuffle"][members], place))
+        order = np.argsort(state.columns["shuffle"][members], kind="stable")
+        order = order[stable_order(place[order])]
         start = class_[events] * len(times)
         first = np.searchsorted(place[order], start)
         end = np.searchsorted(place[order], start + rank[len(members) :], side="right")
@@ -52,7 +54,7 @@ class Past:
     @cached_property
     def by_cluster(self) -> Ints:
         """The positions in `known`, in order of cluster."""
-        return np.argsort(self.state.cluster[self.known], kind="stable")
+        return stable_order(self.state.cluster[self.known])
 
     def own_cluster(self, first: Ints) -> tuple[Ints, Ints]:
         """Return the range of `by_cluster` that holds each event's own cluster, from `first` on."""

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from baserate.evaluation.benchmarks.past import Grouping
-from baserate.evaluation.clusters import Observations
+from baserate.evaluation.clusters import Clusters
 from baserate.evaluation.selection.state import State
 from baserate.evaluation.selection.timing import Spans
 from baserate.scoring.arrays import (
@@ -41,7 +41,7 @@ def skip_losses(
     `score` scores a forecast for each of some events.
     """
     missing = np.isnan(stand_in)
-    untimed = state.untimed & (state.kind == "numeric") & ~state.snapshot.base_rates.present
+    untimed = state.untimed & state.numeric & ~state.snapshot.base_rates.present
     if not (missing | untimed).any():
         return stand_in
     needed = (missing | untimed).take(spans.event)
@@ -69,7 +69,7 @@ def _skipping_pays(state: State, spans: Spans, loss: Floats, skip: Floats) -> Bo
     """
     class_ = state.columns["class"]
     of_span = class_.take(spans.event)
-    records = Observations.of(of_span, bounds_of(opens_run(spans.entrant)))
+    records = Clusters.of(of_span, bounds_of(opens_run(spans.entrant)))
     answers = records.totals(np.ones(len(loss)))
     close = records.totals(LEAST_PENALTY * loss - skip.take(spans.event)) >= 0
     its_class = np.rint(records.totals(of_span.astype(np.float64)) / answers).astype(np.intp)

@@ -12,7 +12,7 @@ from baserate.evaluation.selection.backdated import backdated
 from baserate.evaluation.selection.timing import Scored
 from baserate.model.documents import standard_document
 from baserate.model.events import Event
-from baserate.model.fields import BUILT_IN, defined
+from baserate.model.fields import defined
 from baserate.model.results.event_scores import Document, EventScore, ScoreStatus, Span
 from baserate.model.times import UNTIMED, optional_datetime, to_datetime
 from baserate.scoring.arrays import Ints
@@ -51,7 +51,7 @@ def events_by_gain(table: ScoreTable, record: Record) -> Ints:
 
 def revisions(table: ScoreTable, key: int, event: int) -> list[Revision]:
     """Return an entrant's timed forecasts on an event, in order. A withdrawal is None."""
-    history, on = table.state.history, table.state.snapshot.events[event]
+    history, on = table.state.history, table.state.snapshot.described(np.array([event])).one(0)
     (rows,) = _slices(history.entrant, history.event, key, np.array([event]))
     return [
         (to_datetime(history.made_at[row]), _document(history.forecasts, row, on))
@@ -65,7 +65,7 @@ def event_scores(
 ) -> Iterator[EventScore]:
     """Explain an entrant's score on each of these events. A built-in entrant has no `key`."""
     state = table.state
-    if entrant in BUILT_IN:
+    if state.snapshot.is_built_in(entrant):
         part, own, written = *table.part_of(table.names.index(entrant)), -1
     else:
         part, own, written = table.parts[0], key or 0, key or 0
@@ -74,14 +74,15 @@ def event_scores(
         np.array([written, written + 1], history.entrant.dtype)
     )
     added_late = set(history.event[backdated(table.season, events, slice(first, end))].tolist())
-    for at, cell, spans, rows in zip(
+    for at, event, cell, spans, rows in zip(
         events.tolist(),
+        state.snapshot.described(events).objects(),
         _slices(part.cells.entrant, part.cells.event, own, events),
         _slices(part.spans.entrant, part.spans.event, own, events),
         _slices(history.entrant, history.event, written, events),
         strict=True,
     ):
-        event, on_board = state.snapshot.events[at], bool(table.cells.weight[at])
+        on_board = bool(table.cells.weight[at])
         if at in state.secret:
             rows = range(0)
         in_time = [row for row in rows if history.made_at[row] <= state.cutoff[at]]
@@ -102,7 +103,9 @@ def event_scores(
             status = "withdrawn"
         elif last is not None:
             note = "It lacks one of the event's levels, or this rule and timing cannot score it."
-        if not on_board and status != "annulled":
+        if table.unscalable[at]:
+            note = "The event is not on this board: its series had no usable past to scale it by."
+        elif not on_board and status != "annulled":
             note = (
                 f"The event is not on this board: it has no forecast that {table.rule.name} can "
                 "score, or is not of the kind asked for. Choose another kind or rule."
@@ -121,7 +124,7 @@ def event_scores(
             event.show(float(state.outcome[at]) if state.columns["resolved"][at] else None),
             stand_in,
             skip,
-            event.weight or 1.0,
+            float(table.cells.weight[at]) or event.weight or 1.0,
             to_datetime(state.cutoff[at]),
             _spans(table, part, spans, event, stand_in) if averaged else None,
             note,

@@ -1,48 +1,54 @@
 """A board for each value of a tag."""
 
-from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import TypeVar
 
 import numpy as np
 
 from baserate.errors import Invalid
 from baserate.evaluation.boards.leaderboard import board
-from baserate.evaluation.ranking.ranks import reference_of
 from baserate.evaluation.selection.parts import parts
 from baserate.evaluation.selection.season import Season
-from baserate.evaluation.selection.state import State, chosen_events, tag_names
+from baserate.evaluation.selection.state import State, chosen_events
+from baserate.model.event_table import encoded
 from baserate.model.parameters import BoardParameters, Scope
 from baserate.model.results.board import GroupBoard
+from baserate.model.tags import tag_column
+from baserate.scoring.arrays import Ints, groups
 
 S = TypeVar("S", bound=Scope)
 
 
-def tag_values(state: State, parameters: Scope, tag: str) -> dict[str, list[int]]:
+def tag_values(state: State, parameters: Scope, tag: str) -> dict[str, Ints]:
     """Return the chosen events' keys by their value of a tag: numbers by size, and then text."""
-    events, groups = state.snapshot.events, defaultdict(list)
-    chosen = np.flatnonzero(chosen_events(state, parameters)).tolist()
-    for key in chosen:
-        if tag in events[key].tags:
-            groups[events[key].tags[tag]].append(key)
-    if chosen and not groups:
-        known = tag_names(events[key] for key in chosen)
+    if not len(keys := np.flatnonzero(chosen := chosen_events(state, parameters))):
+        return {}
+    column = tag_column(state.snapshot.events, state.snapshot.catalogue, tag)
+    values, which = encoded(column.gather(state.columns["row"][keys]))
+    found = {
+        value: keys[rows]
+        for value, rows in zip(values, groups(which), strict=True)
+        if value is not None
+    }
+    if not found:
+        known = state.tag_names(chosen)
         raise Invalid.at("by", f"no resolved event has the tag {tag!r}; their tags are: {known}")
-    return {value: groups[value] for value in sorted(groups, key=_natural)}
+    return {value: found[value] for value in sorted(found, key=_natural)}
 
 
 def group_boards(
     season: Season, parameters: BoardParameters, tag: str, start: int = 0
 ) -> Iterator[GroupBoard]:
     """Yield the board that `tag=` gives for each value, from the `start`-th on."""
-    groups = list(tag_values(season.state, parameters, tag).items())[start:]
+    values = list(tag_values(season.state, parameters, tag).items())[start:]
     snapshot = season.state.snapshot
-    reference = snapshot.entrant_key(reference_of(snapshot.tournament, parameters))
-    keys = [np.array(keys) for _, keys in groups]
-    seasons = parts(season, keys, [] if reference is None else [reference])
-    unfiltered = parameters.model_copy(update={"tag": ()})
-    for (value, _), part in zip(groups, seasons, strict=True):
-        yield GroupBoard(**vars(board(part, unfiltered)), group=value)
+    reference = snapshot.entrant_key(parameters.reference or snapshot.tournament.reference or "")
+    seasons = parts(season, [keys for _, keys in values], [] if reference is None else [reference])
+    unfiltered = parameters.model_copy(update={"tag": (), "window": None})
+    for (value, _), part in zip(values, seasons, strict=True):
+        found = replace(board(part, unfiltered), window=parameters.window)
+        yield GroupBoard(**vars(found), group=value)
 
 
 def in_group(scope: S, tag: str, value: str) -> S:

@@ -6,9 +6,12 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import NDArray
 
+from baserate.evaluation.boards.error_columns import ERROR_FIELDS, error_columns
 from baserate.evaluation.boards.notes import board_notes, row_notes
 from baserate.evaluation.boards.rule_columns import rule_columns
-from baserate.evaluation.ranking.ranks import rank_ranges, rank_rows, reference_of
+from baserate.evaluation.boards.series_notes import series_counts, series_notes
+from baserate.evaluation.ranking.ranks import rank_ranges, rank_rows
+from baserate.evaluation.ranking.separation import series_ranges
 from baserate.evaluation.scores.cells import BoardColumns
 from baserate.evaluation.scores.table import ScoreTable, require_entrant, score_table
 from baserate.evaluation.selection.backdated import backdated
@@ -27,21 +30,32 @@ def board_table(
     snapshot, reference = season.state.snapshot, parameters.reference
     if reference:
         require_entrant(snapshot, "reference", reference)
-    shown = [*parameters.include, *also, reference_of(snapshot.tournament, parameters)]
+    shown = [*parameters.include, *also, reference or snapshot.tournament.reference or ""]
     return score_table(season, parameters, shown)
 
 
 def board(season: Season, parameters: BoardParameters) -> Board:
     table = board_table(season, parameters)
     cells, snapshot = table.cells, season.state.snapshot
-    reference = reference_of(snapshot.tournament, parameters)
+    reference = table.reference(parameters.reference)
     size = len(cells.event)
     (comparison, changes), ranks = parallel.together(
         lambda: verdicts(table, reference), lambda: rank_rows(table, parameters), size=size
     )
-    (low, high, range_notes), own_fields = parallel.together(
-        lambda: rank_ranges(table, ranks, changes), lambda: rule_columns(table), size=size
+
+    def ranges() -> tuple[Ints, Ints, list[str]]:
+        if table.panel or changes is None:
+            return series_ranges(table, ranks, changes, comparison["verdict"])
+        return rank_ranges(table, ranks, changes)
+
+    has_errors = table.panel and table.state.observed[cells.events].any()
+    (low, high, range_notes), own_fields, errors = parallel.together(
+        ranges,
+        lambda: rule_columns(table),
+        lambda: error_columns(table) if has_errors else {},
+        size=size,
     )
+    wins = comparison.pop("win_rate", None)
     names = [snapshot.entrants[key].name for key in table.keys.tolist()]
     columns: BoardColumns = {
         "entrant": np.array(table.names, dtype=object),
@@ -62,6 +76,8 @@ def board(season: Season, parameters: BoardParameters) -> Board:
     columns["note"] = row_notes(table, ranks, columns)
     # A column's place in CSV never changes, so the newest come last.
     columns |= {"proven": columns.pop("proven"), "backdated": _backdated(table)}
+    if errors and wins is not None:
+        columns |= {name: errors[name] for name in ERROR_FIELDS} | {"win_rate": wins} | errors
     order = np.lexsort((np.array(table.names), ranks.rank, ranks.rank == 0))
     values = [_plain(column[order]) for column in columns.values()]
     rows = [dict(zip(columns, row, strict=True)) for row in zip(*values, strict=True)]
@@ -79,7 +95,15 @@ def board(season: Season, parameters: BoardParameters) -> Board:
         left_out=cast(LeftOut, table.left_out),
         total=len(rows),
         rows=cast(list[Row], rows),
-        notes=[*table.notes, *range_notes, *board_notes(table, parameters, ranks)],
+        notes=[
+            *table.notes,
+            *range_notes,
+            *board_notes(table, parameters, ranks),
+            *series_notes(table),
+        ],
+        scaled=table.scaled,
+        window=parameters.window,
+        series=series_counts(table),
     )
 
 

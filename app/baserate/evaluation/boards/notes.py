@@ -9,7 +9,6 @@ from baserate.evaluation.ranking.ranks import Ranks
 from baserate.evaluation.scores.cells import BoardColumns
 from baserate.evaluation.scores.rule_choice import MOST_NAMED, some
 from baserate.evaluation.scores.table import ScoreTable
-from baserate.evaluation.selection.state import tag_names
 from baserate.model.parameters import Scope
 from baserate.wording import counted
 
@@ -60,7 +59,7 @@ def board_notes(table: ScoreTable, scope: Scope, ranks: Ranks) -> list[str]:
 
 def _other_kinds(table: ScoreTable, scope: Scope) -> list[str]:
     left = table.chosen & table.season.forecast & (table.cells.weight == 0)
-    left &= ~np.isin(table.state.kind, list(table.kinds))
+    left &= table.state.by_shape(lambda shape: shape.kind not in table.kinds) & ~table.unscalable
     if scope.kind or not left.any():
         return []
     asked = " or ".join(sorted(table.state.kinds_of(left)))
@@ -73,15 +72,14 @@ def _other_kinds(table: ScoreTable, scope: Scope) -> list[str]:
 def _dominant_events(table: ScoreTable) -> list[str]:
     """Say if the largest tenth of the events make up over half of the entrants' finite scores."""
     cells, state = table.cells.between(0, len(table.keys)), table.state
-    if "numeric" not in table.kinds or len(cells.events) < FEWEST_TO_DOMINATE:
+    if table.panel or "numeric" not in table.kinds or len(cells.events) < FEWEST_TO_DOMINATE:
         return []
-    finite = np.where(np.isinf(cells.score), 0, cells.score)
-    totals = np.bincount(cells.event, finite, len(cells.weight)) * cells.weight
+    totals = cells.event_totals() * cells.weight
     largest = np.argsort(-totals)[: -(-len(cells.events) // 10)]
     largest = largest[totals[largest] > 2 * totals[cells.events].mean()]
     if not totals[largest].sum() > totals.sum() / 2:
         return []
-    ids = [state.snapshot.events[key].id for key in largest[:MOST_NAMED].tolist()]
+    ids = state.ids(largest[:MOST_NAMED]).to_list()
     return [
         f"A few events make up {totals[largest].sum() / totals.sum():.0%} of the scores: "
         f"{some(ids, len(largest))}. To let all count alike, give each event a scale, and use "
@@ -90,11 +88,13 @@ def _dominant_events(table: ScoreTable) -> list[str]:
 
 
 def _why_empty(table: ScoreTable, scope: Scope) -> str:
+    if table.unscalable.any():
+        return "No resolved event here has a scale. For raw units, set scaled to false."
     if table.chosen.any():
         return f"No resolved event here has a forecast that {table.rule.name} can score."
     if not table.state.columns["resolved"].any():
         return "No event had been resolved by then." if scope.as_of else "No event is resolved yet."
     if not scope.tag:
         return "No resolved event passes these filters."
-    known = tag_names(table.state.snapshot.events.values())
+    known = table.state.tag_names(table.state.columns["resolved"] | table.state.columns["annulled"])
     return f"No resolved event passes these filters. Their tags are: {known}."

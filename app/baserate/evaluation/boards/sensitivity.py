@@ -15,8 +15,7 @@ def sensitivity(season: Season, parameters: BoardParameters) -> Sensitivity:
     own = board_table(season, parameters)
     if not len(own.cells.events):
         return Sensitivity([], [])
-    state = season.state
-    shapes = [state.shapes[at] for at in np.unique(state.columns["shape"][own.cells.events])]
+    shapes = season.state.shapes_of(own.cells.events)
     by_rule: dict[str, dict[str, int]] = {}
     for rule in [own.rule, *(rule for rule in RULES.values() if rule is not own.rule)]:
         table = own

@@ -4,15 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from baserate.evaluation.clusters import Observations
+from baserate.evaluation.clusters import Clusters
 from baserate.evaluation.ranking.bootstrap import MAX_RESAMPLED_ENTRANTS, Buckets, middle_ranks
 from baserate.evaluation.ranking.methods import Ranked, rank_scores
 from baserate.evaluation.scores.cells import Cells
 from baserate.evaluation.scores.table import ScoreTable
 from baserate.evaluation.significance.paired import MIN_OBSERVATIONS, TIE, UNSEEN
-from baserate.model.fields import BASE_RATE
 from baserate.model.parameters import BoardParameters, RankingName
-from baserate.model.tournament import Tournament
 from baserate.scoring import parallel
 from baserate.scoring.arrays import Bools, Floats, Ints, ratio
 
@@ -37,15 +35,11 @@ class Ranks:
     scaled: bool
 
 
-def reference_of(tournament: Tournament, parameters: BoardParameters) -> str:
-    return parameters.reference or tournament.reference or BASE_RATE
-
-
 def rank_rows(table: ScoreTable, parameters: BoardParameters, cells: Cells | None = None) -> Ranks:
     """Rank the table's rows, on all its cells or on some of them."""
     cells, tournament = cells or table.cells, table.state.snapshot.tournament
     ranking = parameters.ranking or tournament.ranking or "base_rate"
-    reference = reference_of(tournament, parameters)
+    reference = table.reference(parameters.reference)
 
     is_entrant = np.arange(cells.rows) < len(table.keys)
     participation = cells.answered / max(1, len(cells.events))
@@ -99,7 +93,7 @@ def rank_ranges(table: ScoreTable, ranks: Ranks, changes: Cells) -> tuple[Ints, 
     high = np.maximum(high, ranks.rank)
     if ranks.ranking not in ("base_rate", "peer"):
         # A score that rests on a few of the entrant's own events hardly moves under reweighting.
-        few = Observations.of(table.clusters_of(cells), cells.bounds).counts < MIN_OBSERVATIONS
+        few = Clusters.of(table.clusters_of(cells), cells.bounds).counts < MIN_OBSERVATIONS
         low[few] = high[few] = 0
     return low, high, []
 

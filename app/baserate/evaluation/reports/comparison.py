@@ -10,34 +10,40 @@ from baserate.evaluation.reports.murphy_diagram import murphy_diagram
 from baserate.evaluation.scores.rule_choice import some
 from baserate.evaluation.scores.table import ScoreTable
 from baserate.evaluation.significance.matchups import Matchups, Reference
+from baserate.evaluation.significance.overlap import THESE_DATES, TOO_FEW_SERIES, series_test
 from baserate.evaluation.significance.paired import MIN_OBSERVATIONS, paired_test
 from baserate.evaluation.significance.surprises import Surprises
 from baserate.evaluation.significance.verdicts import provable
 from baserate.model.fields import defined
 from baserate.model.results.reports import Comparison, Winner
 from baserate.scoring.arrays import Ints, closes_run, opens_run
+from baserate.scoring.keys import distinct_values
 
 
 def comparison(table: ScoreTable, name_a: str, name_b: str, *, lags: int = 0) -> Comparison:
     """Compare two entrants.
 
     `lags` is how many observations apart, in order of cut-off, differences may be correlated.
+    Series need none.
     """
     shared = matchups(table, name_a, name_b)
     if shared is None or not len(shared.theirs):
         return Comparison(table.rule.name, 0, 0, lags, notes=["The two share no scored event."])
-    cells = shared.cells
+    cells, on_series = shared.cells, bool(table.panel) and not lags
     with np.errstate(invalid="ignore"):
-        differences = cells.score - shared.theirs
-    lead = paired_test(
-        differences,
-        shared.swing,
-        cells.bounds,
-        size=cells.means(shared.theirs),
-        weight=cells.cell_weight,
-        cluster=_in_time(table, cells.event) if lags else table.clusters_of(cells),
-        lags=lags,
-    )
+        lead = (
+            series_test(table, shared, cells.means(shared.theirs))[0]
+            if on_series
+            else paired_test(
+                cells.score - shared.theirs,
+                shared.swing,
+                cells.bounds,
+                size=cells.means(shared.theirs),
+                weight=cells.cell_weight,
+                cluster=_in_time(table, cells.event) if lags else table.clusters_of(cells),
+                lags=lags,
+            )
+        )
     observations = int(lead.observations[0])
     a, b = (
         record[np.intersect1d(record.pairs.event, cells.event, return_indices=True)[1]]
@@ -63,8 +69,13 @@ def comparison(table: ScoreTable, name_a: str, name_b: str, *, lags: int = 0) ->
         notes=notes,
     )
     if not lead.enough[0]:
-        notes.append(too_few_note("A verdict", max(MIN_OBSERVATIONS, 2 * lags + 2), observations))
+        needed = max(MIN_OBSERVATIONS, 2 * lags + 2)
+        notes.append(
+            TOO_FEW_SERIES if on_series else too_few_note("A verdict", needed, observations)
+        )
         return found
+    if table.panel and table.panel.only(distinct_values(table.pair[cells.event])).is_brief:
+        notes.append(THESE_DATES)
     verdicts: tuple[Winner, ...] = ("undecided", "b", "a")
     rows = np.array([[table.names.index(name)] for name in (name_a, name_b)])
     winner, loser = rows if lead.sign[0] < 0 else rows[::-1]
@@ -100,7 +111,7 @@ def _in_time(table: ScoreTable, events: Ints) -> Ints:
         tied = np.isin(
             observation, np.flatnonzero((times[0] == times[0][at]) & (times[1] == times[1][at]))
         )
-        ids = [table.state.snapshot.events[key].id for key in event[tied].tolist()]
+        ids = table.state.ids(event[tied]).to_list()
         raise Invalid.at(
             "lags",
             f"needs the events' order, which their cut-offs do not tell for {some(ids)}. Give each "

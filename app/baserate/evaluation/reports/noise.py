@@ -39,7 +39,7 @@ def uniforms(record: Record, dependence: float, count: int) -> Iterator[Floats]:
         stopping.check()
         own = generator.random(len(record))
         if dependence:
-            shared = generator.random(record.observations)[record.observation]
+            shared = generator.random(record.clusters)[record.observation]
             own = np.where(generator.random(len(record)) < joins, shared, own)
         yield own
 

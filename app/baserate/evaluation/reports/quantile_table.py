@@ -37,9 +37,15 @@ class QuantileTable:
     def of(cls, record: Record, levels: Levels) -> "QuantileTable":
         q = record.pairs.map(lambda block: block.quantiles(levels), len(levels))
         y = record.pairs.map(lambda block: block.y)
-        usable = np.isfinite(q).all(axis=1) & np.isfinite(y)
         rule, shares = _shares(record, levels)
         notes = []
+        if record.standard is not None:
+            centre, factor = record.standard.T
+            q, y = (q - centre[:, None]) * factor[:, None], (y - centre) * factor
+            notes.append(
+                "Values are scaled, and those of series are measured from the naive forecast."
+            )
+        usable = np.isfinite(q).all(axis=1) & np.isfinite(y)
         if rule != record.rule.name:
             at = "the median" if levels == (0.5,) else f"{len(levels)} levels"
             notes.append(f"These forecasts are read at {at}, under {rule}, not {record.rule.name}.")

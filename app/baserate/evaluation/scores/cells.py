@@ -73,6 +73,19 @@ class Cells:
         """Return each row's weighted mean of a value for each cell."""
         return ratio(self.sums(self.weighted(values)), self.row_weight)
 
+    def event_totals(self) -> Floats:
+        """Return the sum of each event's finite scores."""
+        finite = (
+            self.score
+            if np.isfinite(self.mean).all()
+            else np.where(np.isinf(self.score), 0, self.score)
+        )
+        totals = np.zeros(len(self.weight))
+        if self.rows and (self.answered == len(self.events)).all():
+            totals[self.events] = finite.reshape(self.rows, -1).sum(axis=0)
+            return totals
+        return totals + np.bincount(self.event, finite, len(self.weight))
+
     def less(self, by_event: Floats) -> Floats:
         """Return each score less a value for its event."""
         if self.rows and (self.answered == len(self.events)).all():  # A full table needs no lookup.

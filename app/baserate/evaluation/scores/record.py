@@ -6,8 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from baserate.scoring.arrays import Bools, Floats, Ints
+from baserate.scoring.arrays import Bools, Floats, Ints, Rows
 from baserate.scoring.forecasts import Kind
+from baserate.scoring.keys import distinct_values
 from baserate.scoring.pairs import Pairs
 from baserate.scoring.rules import Options, Rule
 
@@ -19,6 +20,10 @@ class Record:
     `pairs` holds the forecast that stood last. `score` is the event's score on the board, so under
     `time_averaged` it also reflects earlier forecasts. Events with equal `cluster` are one
     observation. `labels[e]` names the categories of the event `pairs.event[i] == e`.
+
+    On series, a cluster holds much that is only loosely related, so each `stretch` of a series is
+    an observation instead. On a scaled board, `standard` has the naive forecast of each event
+    and the inverse of its scale, which make values of different series comparable.
     """
 
     pairs: Pairs
@@ -29,6 +34,8 @@ class Record:
     rule: Rule
     options: Options
     time_averaged: bool = False
+    stretch: Ints | None = None
+    standard: Floats | None = None
 
     def __len__(self) -> int:
         return len(self.score)
@@ -40,6 +47,8 @@ class Record:
             score=self.score[rows],
             weight=self.weight[rows],
             cluster=self.cluster[rows],
+            stretch=None if self.stretch is None else self.stretch[rows],
+            standard=None if self.standard is None else self.standard[rows],
         )
 
     def in_order(self) -> "Record":
@@ -72,12 +81,21 @@ class Record:
         return np.argsort(np.argsort(first))[cluster]
 
     @cached_property
-    def observations(self) -> int:
+    def clusters(self) -> int:
         return int(self.observation.max(initial=-1)) + 1
+
+    @cached_property
+    def observations(self) -> int:
+        return self.observations_among(slice(None))
+
+    def observations_among(self, rows: Rows) -> int:
+        return len(
+            distinct_values((self.observation if self.stretch is None else self.stretch)[rows])
+        )
 
     @property
     def clustered(self) -> bool:
-        return self.observations < len(self)
+        return self.clusters < len(self)
 
     def mean(self, values: Floats | Bools) -> float:
         """Return the weighted mean of a value for each event, or NaN if there are none."""

@@ -31,6 +31,7 @@ class RuleChoice(NamedTuple):
     rule: Rule
     options: Options
     covered: Bools
+    scaled: bool
     notes: list[str]
 
 
@@ -39,17 +40,22 @@ def choose(season: Season, scope: Scope, chosen: Bools) -> RuleChoice:
     state, log1p = season.state, scope.transform == "log1p"
     options = Options(scope.floor, scope.interval_level)
     covered = chosen & season.forecast
-    covered = covered & (state.kind == scope.kind) if scope.kind else covered
-    rule = _rule(state, scope, covered, options)
+    covered = covered & state.of_kind(scope.kind) if scope.kind else covered
+    rule = _rule(season, scope, covered, options)
     covered &= state.by_shape(lambda shape: rule.fits(shape, options))
     notes = season.of_whole("hidden", _hidden_note).copy()
     if log1p:
         members = season.members(log1p=True)
         notes += _events_note(state, covered & ~members, "a negative outcome has no log1p")
         covered &= members
-    if rule.across_kinds:
-        unscaled = covered & (state.kind == "numeric") & np.isnan(state.columns["scale"])
-        notes += _events_note(state, unscaled, "overall needs a numeric event's scale")
+    scaled = _is_scaled(state, scope, covered)
+    if scaled or rule.across_kinds:
+        unscaled = covered & state.numeric & ~state.observed & np.isnan(state.columns["scale"])
+        if scope.scaled and unscaled.any() and not (covered & state.observed).any():
+            text = f"needs series, or a scale on every event: {_named(state, unscaled)} lack one"
+            raise Invalid.at("scaled", text)
+        who = "overall" if rule.across_kinds else "a scaled board"
+        notes += _events_note(state, unscaled, f"{who} needs a numeric event's scale")
         covered &= ~unscaled
 
     def any_averaged(whole: Season) -> bool:
@@ -65,7 +71,12 @@ def choose(season: Season, scope: Scope, chosen: Bools) -> RuleChoice:
         raise Invalid.at("timing", NOTHING_TO_AVERAGE)
     # `overall` has one scale, whichever kinds a board happens to hold.
     kinds = rule.kinds if rule.across_kinds else state.kinds_of(covered)
-    return RuleChoice(rule, options.among(kinds), covered, notes)
+    return RuleChoice(rule, options.among(kinds), covered, scaled, notes)
+
+
+def _is_scaled(state: State, scope: Scope, covered: Bools) -> bool:
+    asked = state.snapshot.tournament.scaled if scope.scaled is None else scope.scaled
+    return bool((covered & (state.observed if asked is None else state.numeric & asked)).any())
 
 
 def _hidden_note(season: Season) -> list[str]:
@@ -90,34 +101,63 @@ def caveats(season: Season, scope: Scope, covered: Bools) -> list[str]:
     return notes
 
 
-def _rule(state: State, scope: Scope, events: Bools, options: Options) -> Rule:
+def _rule(season: Season, scope: Scope, events: Bools, options: Options) -> Rule:
     """Return the rule that was asked for, or a default that can score some of these events."""
-    tournament = state.snapshot.tournament
+    state, tournament = season.state, season.state.snapshot.tournament
     rule = RULES[scope.rule or tournament.rule or tournament.first_rule or "brier"]
     fits = state.by_shape(lambda shape: rule.fits(shape, options))
     if not scope.rule and events.any() and not (events & fits).any():
         key, history = int(events.argmax()), state.history
         rows = np.flatnonzero((history.event == key) & history.forecasts.present)
         form = history.forecasts.form[rows[history.received_at[rows].argmin()]]
-        rule = RULES[default_rule(state.snapshot.events[key], form)]
+        rule = RULES[default_rule(state.snapshot.described(np.array([key])), form)]
+    is_usual = rule.name == "absolute_error" and not (scope.rule or tournament.rule)
+    if is_usual and tournament.scaled is not False and (events & state.observed).any():
+        rule = RULES["squared_error"] if season.of_whole("zeros", mostly_zeros) else rule
     for name in RULE_OPTIONS:
         if getattr(scope, name) is not None and not rule.reads_option(name) and events.any():
             raise Invalid.at(name, f"has no meaning under the rule {rule.name}")
     return rule
 
 
+def mostly_zeros(season: Season) -> bool:
+    """Say whether most past values are 0. All zeros then has the least absolute error.
+
+    The past is what came before a series was first forecast, so that later days change no rule.
+    """
+    state, log = season.state, season.state.observations
+    if log.value.all():
+        return False
+    keys, columns = np.flatnonzero(state.observed & season.forecast), state.columns
+    origin = np.full(max(log.series.max(), columns["series"].max()) + 1, NEVER)
+    np.minimum.at(
+        origin, columns["series"][keys], columns["position"][keys] - columns["horizon"][keys]
+    )
+    forecast = (origin != NEVER)[log.series]
+    past = forecast & (log.position <= origin[log.series])
+    values = log.value[past if past.any() else forecast]
+    return 2 * int(np.count_nonzero(values)) < len(values)
+
+
 def _events_note(state: State, events: Bools, cause: str) -> list[str]:
-    ids = [state.snapshot.events[key].id for key in np.flatnonzero(events).tolist()]
-    return [f"Events left out, since {cause}: {some(ids)}."] if ids else []
+    return [f"Events left out, since {cause}: {_named(state, events)}."] if events.any() else []
+
+
+def _named(state: State, events: Bools) -> str:
+    ids = state.ids(np.flatnonzero(events))
+    return some(ids.bottom_k(MOST_NAMED).to_list(), len(ids))
 
 
 def unscored_note(state: State, spans: Spans, rule: Rule, log1p: bool) -> str:
-    entrants, events = state.snapshot.entrants, state.snapshot.events
+    entrants = state.snapshot.entrants
     # Only the first few entrants' forecasts can be among those named.
     few = nsmallest(MOST_NAMED, np.unique(spans.entrant).tolist(), lambda key: entrants[key].id)
     theirs = spans.where(np.isin(spans.entrant, few))
-    pairs = zip(theirs.entrant.tolist(), theirs.event.tolist(), strict=True)
-    named = [f"{entrants[entrant].id} on {events[event].id}" for entrant, event in pairs]
+    named = [
+        f"{entrants[key].id} on {id}"
+        for key in few
+        for id in state.ids(theirs.event[theirs.entrant == key]).bottom_k(MOST_NAMED)
+    ]
     scale = "; under log1p, no negative value, and a distribution only at levels" if log1p else ""
     return (
         f"Forecasts counted as skipped, since {rule.name} needs {rule.needs}{scale}: "

@@ -12,19 +12,21 @@ from baserate.evaluation.benchmarks.base_rate import Benchmarks
 from baserate.evaluation.benchmarks.built_in import FORECASTERS, Inputs
 from baserate.evaluation.benchmarks.classes import Classes
 from baserate.evaluation.benchmarks.skips import skip_losses
+from baserate.evaluation.panel import Panel
 from baserate.evaluation.scores import rule_choice
 from baserate.evaluation.scores.cells import Cells
 from baserate.evaluation.scores.record import Record
 from baserate.evaluation.selection.season import Season
 from baserate.evaluation.selection.state import State, chosen_events
 from baserate.evaluation.selection.timing import Scored, Spans
-from baserate.model.fields import BASE_RATE, BUILT_IN
+from baserate.model.fields import BASE_RATE, BUILT_IN, NAIVE
 from baserate.model.parameters import Scope
 from baserate.model.requests import no_entrant
 from baserate.model.snapshot import Snapshot
 from baserate.scoring import parallel
 from baserate.scoring.arrays import Bools, Floats, Ints, opens_run
 from baserate.scoring.forecasts import Forecasts, Kind
+from baserate.scoring.keys import ranked
 from baserate.scoring.pairs import Pairs
 from baserate.scoring.rules import Options, Rule
 
@@ -42,6 +44,9 @@ class ScoreTable:
     scores before any averaging over time, and `skips_as_stand_in` marks where that is the
     stand-in's score. `overall_loss` scores the benchmarks' `overall`, and `factor` multiplies each
     event's scores.
+
+    A table with events of series has their `panel`, and each event's `pair` in it. `unscalable`
+    marks the events that were left out for want of a scale.
     """
 
     season: Season
@@ -61,6 +66,10 @@ class ScoreTable:
     overall_loss: Floats | None
     left_out: dict[str, int]
     notes: list[str]
+    scaled: bool
+    unscalable: Bools
+    panel: Panel | None
+    pair: Ints
 
     @property
     def state(self) -> State:
@@ -70,10 +79,24 @@ class ScoreTable:
     def kinds(self) -> set[Kind]:
         return self.state.kinds_of(self.cells.events)
 
+    @property
+    def naive(self) -> str | None:
+        """The id of the naive benchmark, if it has a row."""
+        name = self.state.snapshot.naive
+        return name if name in self.names else None
+
+    def reference(self, asked: str | None) -> str:
+        """Name the entrant that others are compared with."""
+        return asked or self.state.snapshot.tournament.reference or self.naive or BASE_RATE
+
     @cached_property
     def time_averaged(self) -> bool:
         averaged = self.season.clock.averaged[self.cells.events]
         return self.season.timing == "time_averaged" and bool(averaged.any() or not len(averaged))
+
+    @cached_property
+    def pair_weight(self) -> Floats:
+        return np.asarray(np.bincount(self.pair, self.cells.weight), dtype=np.float64)
 
     def pairs(self, spans: Spans) -> Pairs:
         return self.state.pairs(spans.forecasts, spans.event, log1p=self.log1p)
@@ -82,7 +105,7 @@ class ScoreTable:
     def cluster(self) -> Ints:
         """Each event's cluster, numbered from 0 among those on the board."""
         cluster, events = np.zeros(len(self.cells.weight), dtype=np.intp), self.cells.events
-        cluster[events] = np.unique(self.state.cluster[events], return_inverse=True)[1]
+        cluster[events] = ranked(self.state.cluster[events])[1]
         return cluster
 
     @cached_property
@@ -135,31 +158,54 @@ class ScoreTable:
         part = part or self.parts[0]
         rows = np.arange(*np.searchsorted(part.cells.entrant, [key, key + 1]))
         rows = rows[np.argsort(self.state.columns["shuffle"][part.cells.event[rows]])]
-        cells, events = part.cells[rows], self.state.snapshot.events
-        labels: list[tuple[str, ...]] = [()] * len(self.state.columns)
-        for event in cells.event[self.state.kind[cells.event] == "categorical"].tolist():
-            labels[event] = events[event].labels
+        cells, state = part.cells[rows], self.state
+        labels: list[tuple[str, ...]] = [()] * state.size
+        keys = cells.event[state.of_kind("categorical")[cells.event]]
+        described = state.snapshot.described(keys)
+        named = [each.labels for each in described.definitions]
+        for event, code in zip(keys.tolist(), described["definition"].tolist(), strict=True):
+            labels[event] = named[code]
+        cluster, stretch = state.cluster[cells.event], None
+        if self.panel and len(rows):
+            pairs, pair = ranked(self.pair[cells.event])
+            cluster, stretch = (each[pair] for each in self.panel.only(pairs).clusters())
         return Record(
             self.pairs(cells),
             part.score[rows],
             self.cells.weight[cells.event],
-            self.state.cluster[cells.event],
+            cluster,
             labels,
             self.rule,
             self.options,
             self.time_averaged,
+            stretch,
+            self._standard(cells.event) if self.scaled else None,
         ).in_order()
 
+    def _standard(self, events: Ints) -> Floats:
+        """Return what to take from each event's values, and then multiply them by."""
+        assert self.factor is not None
+        naive = self.state.pairs(self.benchmarks.stand_in[events], events, log1p=self.log1p)
+        usual = naive.map(
+            lambda block: (
+                block.quantiles((0.5,))[:, 0] if block.shape.kind == "numeric" else block.undefined
+            )
+        )
+        factor = self.factor[events] ** (0.5 if self.rule.reads == "mean" else 1)
+        return np.column_stack([np.nan_to_num(usual) * self.state.observed[events], factor])
 
-def table_with(season: Season, scope: Scope, entrants: Mapping[str, str]) -> ScoreTable:
+
+def table_with(
+    season: Season, scope: Scope, entrants: Mapping[str, str], also: Sequence[str] = ()
+) -> ScoreTable:
     """Score a table with these entrants, each keyed by the parameter to blame if it is unknown."""
     for parameter, entrant in entrants.items():
         require_entrant(season.state.snapshot, parameter, entrant)
-    return score_table(season, scope, list(entrants.values()))
+    return score_table(season, scope, [*entrants.values(), *also])
 
 
 def require_entrant(snapshot: Snapshot, parameter: str, entrant: str) -> None:
-    if entrant not in BUILT_IN and snapshot.entrant_key(entrant) is None:
+    if not snapshot.is_built_in(entrant) and snapshot.entrant_key(entrant) is None:
         raise Invalid.at(parameter, no_entrant(entrant))
 
 
@@ -167,7 +213,7 @@ def score_table(season: Season, scope: Scope, built_in: Sequence[str] = ()) -> S
     """Score the events that the scope picks. `built_in` names entrants besides `base-rate`."""
     state, columns, clock = season.state, season.state.columns, season.clock
     chosen, log1p = chosen_events(state, scope), scope.transform == "log1p"
-    rule, options, covered, notes = rule_choice.choose(season, scope, chosen)
+    rule, options, covered, scaled, notes = rule_choice.choose(season, scope, chosen)
     classes = Classes(season, rule, options, log1p)
 
     spans = season.spans
@@ -184,14 +230,21 @@ def score_table(season: Season, scope: Scope, built_in: Sequence[str] = ()) -> S
         spans, loss = spans[~unscored], loss[~unscored]
         covered = state.marked(spans.event)
 
-    factor = None
-    if rule.across_kinds:
-        factor = 1 / np.where(covered & (state.kind == "numeric"), columns["scale"], 1.0)
-        loss *= factor[spans.event]
+    factor, unscalable = None, np.zeros(state.size, dtype=bool)
+    if scaled or rule.across_kinds:
+        own_scale = columns["scale"] ** (2 if rule.reads == "mean" else 1)
+        scale = np.where(np.isnan(own_scale), benchmarks.scale, own_scale)
+        factor = 1 / np.where(covered & state.numeric, scale, 1.0)
+        if (unscalable := np.isnan(factor)).any():
+            kept, covered = ~unscalable.take(spans.event), covered & ~unscalable
+            spans, loss, factor = spans[kept], loss[kept], np.where(unscalable, 1, factor)
+        _multiply(loss, factor, spans.event)
 
     def losses(forecasts: Forecasts, event: Ints) -> Floats:
         scores = rule.score(state.pairs(forecasts, event, log1p=log1p), options)
-        return scores if factor is None else scores * factor[event]
+        if factor is not None:
+            _multiply(scores, factor, event)
+        return scores
 
     events, stand_in = np.flatnonzero(covered), np.zeros(len(covered))
     stand_in[events] = losses(benchmarks.stand_in[events], events)
@@ -202,25 +255,44 @@ def score_table(season: Season, scope: Scope, built_in: Sequence[str] = ()) -> S
         overall[events] = losses(benchmarks.overall[events], events)
 
     parts = [Scored.of(spans, loss, clock, skip)]
-    names = [name for name in BUILT_IN if name == BASE_RATE or name in built_in]
+    names = {name: name for name in BUILT_IN if name == BASE_RATE or name in built_in}
+    naive = state.snapshot.naive
+    if naive and (naive in built_in or state.observed[events].any() or not len(events)):
+        names[NAIVE] = naive
     for name in names:
         own = FORECASTERS[name](Inputs(season, events, spans, benchmarks, rule, log1p))
-        own_loss = losses(own.forecasts, own.event)
+        own_loss = stand_in[events] if name == NAIVE else losses(own.forecasts, own.event)
         scored = ~np.isnan(own_loss)
         parts.append(Scored.of(own.where(scored), own_loss[scored], clock, skip))
 
-    keys, cells = _cells(state, parts, columns["weight"] * covered, skip * clock.elapsed)
+    weight, panel = columns["weight"] * covered, None
+    pair: Ints = events[:0]
+    if columns["of_series"][events].any():
+        panel, pair = Panel.of(columns, state.cutoff, events)
+        if scaled:  # Each pair of series and origin counts alike, however many horizons it has.
+            sizes = np.where(panel.of_series, np.bincount(pair[events]), 1)
+            weight *= (sizes.max() / sizes).take(pair)
+    keys, cells = _cells(state, parts, weight, skip * clock.elapsed)
     left_out = {
         "annulled": int((chosen & columns["annulled"]).sum()),
-        "other_kind": int((chosen & season.forecast & ~covered).sum()),
+        "other_kind": int((chosen & season.forecast & ~covered & ~unscalable).sum()),
         "unforecast": int((chosen & columns["resolved"] & ~season.forecast).sum()),
     }
     notes += rule_choice.caveats(season, scope, covered)
-    names = [state.snapshot.entrants[key].id for key in keys.tolist()] + names
+    ids = [*(state.snapshot.entrants[key].id for key in keys.tolist()), *names.values()]
     return ScoreTable(
-        season, rule, options, log1p, factor, chosen, classes, keys, names, cells, parts,
-        benchmarks, skip, skip == stand_in, overall, left_out, notes,
+        season, rule, options, log1p, factor, chosen, classes, keys, ids, cells, parts,
+        benchmarks, skip, skip == stand_in, overall, left_out, notes, scaled, unscalable,
+        panel, pair,
     )  # fmt: skip
+
+
+def _multiply(loss: Floats, factor: Floats, event: Ints) -> None:
+    def multiply(rows: slice) -> None:
+        with np.errstate(over="ignore"):
+            loss[rows] *= factor.take(event[rows])
+
+    parallel.in_parts(multiply, len(loss), size=len(loss))
 
 
 def _cells(

@@ -18,7 +18,7 @@ def parts(season: Season, groups: Sequence[Ints], entrants: Collection[int]) -> 
     Each has the entrants with a forecast on its events, and these `entrants` as well.
     """
     whole = season.state
-    group, key = np.full(len(whole.columns), len(groups)), np.zeros(len(whole.columns), np.int64)
+    group, key = np.full(whole.size, len(groups)), np.zeros(whole.size, np.int64)
     for number, keys in enumerate(groups):
         group[keys], key[keys] = number, np.arange(len(keys))
     of_row = group[whole.history.event]
@@ -28,7 +28,7 @@ def parts(season: Season, groups: Sequence[Ints], entrants: Collection[int]) -> 
     for number, keys in enumerate(groups):
         history = whole.history[order[bounds[number] : bounds[number + 1]]]
         history = replace(history, event=key[history.event])
-        columns = whole.columns[keys]
+        columns = {name: column[keys] for name, column in whole.columns.items()}
         shapes, columns["shape"] = np.unique(columns["shape"], return_inverse=True)
         for name in ("class", "outcomes"):
             columns[name] = np.unique(columns[name], return_inverse=True)[1]
@@ -36,12 +36,14 @@ def parts(season: Season, groups: Sequence[Ints], entrants: Collection[int]) -> 
         snapshot = Snapshot(
             whole.snapshot.tournament,
             {each: whole.snapshot.entrants[each] for each in roster},
-            {at: whole.snapshot.events[each] for at, each in enumerate(keys.tolist())},
+            whole.snapshot.events,
             columns=columns,
             base_rates=whole.snapshot.base_rates[keys],
             history=history,
             shapes={whole.shapes[each]: at for at, each in enumerate(shapes.tolist())},
+            catalogue=whole.snapshot.catalogue,
         )
-        state = State(snapshot, columns, history)
+        vars(snapshot)["naive"] = whole.snapshot.naive  # It depends on all the entrants.
+        state = State(snapshot, columns, history, whole.observations)
         timed = counted_spans(state, season.timing)
         yield Season(state, season.timing, *timed, replace(source, keys=keys))

@@ -50,7 +50,7 @@ class Season:
         """Mark the events that make up the classes. A negative outcome has no log1p."""
         if not log1p:
             return self.forecast
-        negative: Bools = (self.state.kind == "numeric") & (self.state.outcome < 0)
+        negative: Bools = self.state.numeric & (self.state.outcome < 0)
         return self.forecast & ~negative
 
     def of_whole(self, name: Hashable, compute: Callable[["Season"], T]) -> T:

@@ -56,6 +56,9 @@ class Reference:
 
 
 def _on_events(own: ScoreChanges, theirs: ScoreChanges, clock: Clock) -> _Columns:
+    if 0 < len(own.loss) == len(clock.opens) == len(theirs.loss) and np.ptp(own.spans.entrant) == 0:
+        swing = _largest(own.by_outcome - theirs.by_outcome)  # Two rows that answered everything.
+        return own.spans.entrant, own.spans.event, own.loss, theirs.loss, swing
     their_loss = np.full(len(clock.opens), np.nan)
     their_changes = np.zeros((len(theirs.by_outcome), len(their_loss)))
     their_loss[theirs.spans.event] = theirs.loss
@@ -98,6 +101,8 @@ def _times(spans: Spans, clock: Clock) -> NDArray[np.complex128]:
 
 def _largest(changes: Floats) -> Floats:
     """Return the entry of each column that is furthest from 0."""
+    if not len(changes):
+        return np.broadcast_to(0.0, changes.shape[1])
     if len(changes) == 1:
         return changes.ravel()
     up, down = changes.max(axis=0), changes.min(axis=0)

@@ -1,11 +1,11 @@
 """The paired test of mean score differences, for boards, comparisons and recalibration."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
-from baserate.evaluation.clusters import Observations
+from baserate.evaluation.clusters import Clusters
 from baserate.scoring.arrays import Bools, Floats, Ints, ratio, run_sums
 
 MIN_OBSERVATIONS = 10
@@ -38,7 +38,17 @@ class PairedTest:
     enough: Bools
     sign: Ints
     proven: Bools
-    tapered: bool
+    tapered: bool = False
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """The observations behind each mean, and the degrees of `freedom` of its standard error."""
+
+    count: Ints
+    freedom: Ints
+    enough: Bools
+    can_prove: Bools
 
 
 def paired_test(
@@ -62,7 +72,7 @@ def paired_test(
     The test is that of Diebold and Mariano (1995), doi:10.1080/07350015.1995.10524599, with the
     correction of Harvey, Leybourne and Newbold (1997), doi:10.1016/S0169-2070(96)00719-4.
     """
-    observed = Observations.of(cluster, bounds)
+    observed = Clusters.of(cluster, bounds)
     count = observed.counts
 
     def weighted(values: Floats) -> Floats:
@@ -87,30 +97,57 @@ def paired_test(
         unseen = observed.norms(observed.totals(weighted(swing))) / total
         spread = np.hypot(se, unseen * np.sqrt(UNSEEN / effective))
 
-        mean[np.isfinite(mean) & (np.abs(mean) <= TIE * size)] = 0
+    enough = count >= max(MIN_OBSERVATIONS, 2 * lags + 2)
+    evidence = Evidence(count, np.maximum(count - 1, 1), enough, enough)
+    return replace(concluded(mean, se, spread, evidence, size=size, rivals=rivals), tapered=tapered)
+
+
+def concluded(
+    mean: Floats,
+    se: Floats,
+    spread: Floats,
+    evidence: Evidence,
+    *,
+    size: Floats | float,
+    rivals: int,
+) -> PairedTest:
+    """Judge mean differences by Student's t. `spread` is `se` with the allowance for surprises."""
+    count, enough = evidence.count, evidence.enough
+    with np.errstate(invalid="ignore", over="ignore", divide="ignore"):
+        mean = np.where(np.isfinite(mean) & (np.abs(mean) <= TIE * size), 0, mean)
         t = np.where((mean == 0) & ~np.isnan(se), 0, np.abs(mean) / spread)
-        freedom, inverse = np.unique(np.maximum(count - 1, 1), return_inverse=True)
-        margin = stdtrit(freedom, 0.975)[inverse] * spread
-        enough = count >= max(MIN_OBSERVATIONS, 2 * lags + 2)
+        margin = critical_t(evidence.freedom) * spread
         decided = enough & (np.isinf(mean) | (np.abs(mean) > margin))
-        proven = np.isinf(mean) | (log_e_value(t, count) >= np.log(PROOF * rivals))
+        proven = np.isinf(mean) | (
+            log_e_value(t, count, evidence.freedom) >= np.log(PROOF * rivals)
+        )
         low, high = mean - margin, mean + margin
-    p_value = 2 * stdtr(freedom[inverse], -t)
+    p_value = 2 * stdtr(evidence.freedom, -t)
     sign = np.where(decided, np.sign(mean), 0).astype(np.int64)
-    return PairedTest(mean, se, low, high, p_value, count, enough, sign, decided & proven, tapered)
+    return PairedTest(
+        mean, se, low, high, p_value, count, enough, sign, decided & proven & evidence.can_prove
+    )
 
 
-def log_e_value(t: Floats, count: Ints) -> Floats:
+def critical_t(freedom: Ints) -> Floats:
+    """Return the t beyond which a difference is significant at 5%."""
+    distinct, inverse = np.unique(freedom, return_inverse=True)
+    return np.asarray(stdtrit(distinct, 0.975)[inverse], dtype=np.float64)
+
+
+def log_e_value(t: Floats, count: Ints, freedom: Ints) -> Floats:
     """Return the log of the evidence against a mean of 0, from Student's t on so many observations.
 
     It is the normal mixture of Wang and Ramdas, "Anytime-valid t-tests and confidence sequences for
     Gaussian means with unknown variance", arXiv:2310.03722.
 
-    >>> round(float(np.exp(log_e_value(np.array([3.0]), np.array([20])))[0]), 3)
+    >>> round(float(np.exp(log_e_value(np.array([3.0]), np.array([20]), np.array([19])))[0]), 3)
     4.077
     """
-    growth, squared = 1 + PRIOR * count, np.square(np.minimum(t, 1e100)) / (count - 1)
-    evidence: Floats = count * (np.log1p(squared) - np.log1p(squared / growth)) - np.log(growth)
+    growth, squared = 1 + PRIOR * count, np.square(np.minimum(t, 1e100)) / freedom
+    evidence: Floats = (freedom + 1) * (np.log1p(squared) - np.log1p(squared / growth)) - np.log(
+        growth
+    )
     return evidence / 2
 
 

@@ -12,7 +12,11 @@ from baserate.evaluation.scores.table import ScoreTable
 from baserate.evaluation.selection.timing import Scored, Spans
 from baserate.scoring import other_outcomes
 from baserate.scoring.arrays import Floats, Ints
+from baserate.scoring.keys import distinct_values
 from baserate.scoring.other_outcomes import OTHER_SCORES
+
+# On more events of series than this, the allowance is too small to be worth its time.
+MOST_SERIES_EVENTS = 20_000
 
 
 @dataclass(frozen=True)
@@ -34,17 +38,23 @@ class Surprises:
 
     def __init__(self, table: ScoreTable) -> None:
         events = table.cells.events
-        self._table, self._count = table, table.state.by_shape(other_outcomes.count)
-        self._counts = np.unique(self._count[events]).tolist() or [1]
+        self._table, self.of_skips = table, np.zeros(table.state.size)
+        self.matter = table.panel is None or len(events) <= MOST_SERIES_EVENTS
+        if not self.matter:
+            return
+        self._count = table.state.by_shape(other_outcomes.count)
+        self._counts = distinct_values(self._count[events]).tolist() or [1]
         self._extremes = () if table.rule.name in OTHER_SCORES else _extremes(table)
         # A skip whose score comes from the entrants' scores, not the stand-in, gets a change of 0.
         events = events[table.skips_as_stand_in[events]]
         stand_in = Spans(np.zeros_like(events), events, table.benchmarks.stand_in[events])
-        self.of_skips = np.zeros(len(self._count))
+
         self.of_skips[events] = self._under_one(self.of(stand_in, table.skip_loss[events]))
 
     def of(self, spans: Spans, loss: Floats) -> list[ScoreChanges]:
         """Return one part for each number of other outcomes that the table's events have."""
+        if not self.matter:
+            return [ScoreChanges(slice(None), spans, loss, np.zeros((0, len(loss))))]
         parts = []
         for count in self._counts:
             alike = len(self._counts) == 1

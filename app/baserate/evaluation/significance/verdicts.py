@@ -8,6 +8,7 @@ import numpy as np
 from baserate.evaluation.scores.cells import BoardColumns, Cells
 from baserate.evaluation.scores.table import ScoreTable
 from baserate.evaluation.significance.matchups import Matchups, Reference
+from baserate.evaluation.significance.overlap import series_test
 from baserate.evaluation.significance.paired import paired_test
 from baserate.evaluation.significance.surprises import Surprises
 from baserate.model.fields import BASE_RATE
@@ -15,18 +16,23 @@ from baserate.scoring import parallel
 from baserate.scoring.arrays import Bools, Ints, ratio
 
 
-def verdicts(table: ScoreTable, name: str) -> tuple[BoardColumns, Cells]:
+def verdicts(table: ScoreTable, name: str) -> tuple[BoardColumns, Cells | None]:
     """Return the rows' fields from `skill` to `proven`, against the reference of this name.
 
-    Also return how the cells would change under one other outcome per event, for the rank ranges.
+    Also return how the cells would change under one other outcome per event, for the rank ranges,
+    unless that is too little to matter. A table of series has `win_rate` too.
     """
     cells, surprises = table.cells, Surprises(table)
-    reference, changes = Reference(table, surprises, name), np.empty(len(cells.event))
+    reference, changes = (
+        Reference(table, surprises, name),
+        np.empty(len(cells.event) * surprises.matter),
+    )
 
     def judge(rows: tuple[int, int]) -> BoardColumns:
         spans, loss = table.spans_of(*rows)
         by_outcome = surprises.of(spans, loss)
-        changes[slice(*cells.bounds[list(rows)])] = surprises.of_cells(spans, by_outcome)
+        if surprises.matter:
+            changes[slice(*cells.bounds[list(rows)])] = surprises.of_cells(spans, by_outcome)
         return _verdict_columns(table, reference.matchups(*rows, by_outcome))
 
     parts = parallel.each(judge, pairwise(table.cuts), size=len(cells.event))
@@ -37,7 +43,9 @@ def verdicts(table: ScoreTable, name: str) -> tuple[BoardColumns, Cells]:
         winner, loser = np.where(ahead, rows, other), np.where(ahead, other, rows)
         columns["proven"] &= provable(table, winner, loser)
     skips = surprises.of_skips * table.season.clock.elapsed
-    return columns, replace(cells, score=changes, stand_in=skips)
+    if "win_rate" in columns and name in table.names:
+        columns["win_rate"][table.names.index(name)] = np.nan
+    return columns, replace(cells, score=changes, stand_in=skips) if surprises.matter else None
 
 
 def provable(table: ScoreTable, winner: Ints, loser: Ints) -> Bools:
@@ -66,16 +74,19 @@ def _verdict_columns(table: ScoreTable, shared: Matchups) -> BoardColumns:
         keep = np.isfinite(shared.theirs)
         shared = Matchups(shared.cells.where(keep), shared.theirs[keep], shared.swing[keep])
         their_mean = shared.cells.means(shared.theirs)
-    cells = shared.cells
-    lead = paired_test(
-        cells.score - shared.theirs,
-        shared.swing,
-        cells.bounds,
-        size=their_mean,
-        weight=cells.cell_weight,
-        cluster=table.clusters_of(cells),
-        rivals=max(len(table.keys), 1),
-    )
+    cells, rivals, more = shared.cells, max(len(table.keys), 1), {}
+    if table.panel:
+        lead, more["win_rate"] = series_test(table, shared, their_mean, rivals=rivals)
+    else:
+        lead = paired_test(
+            cells.score - shared.theirs,
+            shared.swing,
+            cells.bounds,
+            size=their_mean,
+            weight=cells.cell_weight,
+            cluster=table.clusters_of(cells),
+            rivals=rivals,
+        )
     verdict = np.array(["undecided", "worse", "better"])[lead.sign]
     return {
         "skill": 1 - ratio(cells.mean, their_mean),
@@ -85,4 +96,5 @@ def _verdict_columns(table: ScoreTable, shared: Matchups) -> BoardColumns:
         "difference_high": lead.high,
         "verdict": np.where(lead.enough, verdict, "too_few"),
         "proven": lead.proven,
+        **more,
     }

@@ -7,7 +7,8 @@ import numpy as np
 import polars as pl
 
 from baserate.files.formats.texts import as_text
-from baserate.scoring.arrays import Bools, Ints, opens_run
+from baserate.scoring.arrays import Bools, Ints
+from baserate.scoring.keys import number_keys
 
 
 @dataclass(frozen=True)
@@ -24,46 +25,6 @@ class Factor:
     def rows_where(self, chosen: Bools) -> Ints:
         """Return the rows that hold one of the chosen texts."""
         return np.flatnonzero(chosen[self.codes] if chosen.any() else [])
-
-
-def number_keys(keys: Ints) -> tuple[Ints, Ints]:
-    """Number non-negative keys in order of first appearance, and return each one's first row.
-
-    >>> [part.tolist() for part in number_keys(np.array([7, 7, 2, 7, 5]))]
-    [[0, 0, 1, 0, 2], [0, 2, 4]]
-    """
-    rows = len(keys)
-    if not rows:
-        return keys, keys
-    if np.count_nonzero(opens := opens_run(keys)) * 4 < rows:
-        heads = np.flatnonzero(opens)
-        codes, first = number_keys(keys[heads])
-        return np.repeat(codes, np.diff(heads, append=rows)), heads[first]
-    if int(keys.max()) > 2 * rows + 1024:
-        keys = np.unique(keys, return_inverse=True)[1]
-    first = np.full(int(keys.max()) + 1, rows, dtype=np.int32)
-    np.minimum.at(first, keys, np.arange(rows, dtype=np.int32))
-    present = np.flatnonzero(first < rows)
-    present = present[np.argsort(first[present], kind="stable")]
-    numbers = np.zeros(len(first), dtype=np.int32)
-    numbers[present] = np.arange(len(present))
-    return numbers[keys], first[present]
-
-
-def number_tuples(*columns: Ints) -> tuple[Ints, Ints]:
-    """Do as `number_keys` for the combinations of several columns of codes."""
-    rows = len(columns[0])
-    if rows and np.count_nonzero(opens := opens_run(*columns)) * 4 < rows:
-        heads = np.flatnonzero(opens)
-        codes, first = number_tuples(*(column[heads] for column in columns))
-        return np.repeat(codes, np.diff(heads, append=rows)), heads[first]
-    keys = columns[0]
-    for column in columns[1:]:
-        if keys.max(initial=0) >= 2**31:
-            keys = number_keys(keys)[0]
-        keys = keys.astype(np.int64) * (int(column.max(initial=0)) + 1)
-        keys += column
-    return number_keys(keys)
 
 
 def first_alike(frame: pl.DataFrame, columns: list[str]) -> Ints:

@@ -37,10 +37,13 @@ class Numbers:
     def blank_numbers(self) -> Floats:
         return loose_numbers(spellings(self.reader.options.na)).drop_nulls().to_numpy()
 
-    def read(self, column: int, *, share: bool = False, percent: bool = False) -> Floats:
+    def read(
+        self, column: int, *, share: bool = False, percent: bool = False, among: Bools | bool = True
+    ) -> Floats:
         """Read a column, and reject the rows that hold neither a number nor a blank.
 
-        A `share` is never in the thousands. With `percent`, a bare number is out of 100.
+        A `share` is never in the thousands. With `percent`, a bare number is out of 100. Only the
+        rows `among` are checked.
         """
         reader = self.reader
         cells = reader.table.column(column)
@@ -50,7 +53,7 @@ class Numbers:
         else:
             values, blank = self.parse(cells.cast(pl.String), column, share=share, percent=percent)
         reader.reject(
-            np.flatnonzero(np.isnan(values) & ~blank),
+            np.flatnonzero(np.isnan(values) & ~blank & among),
             [column],
             lambda row: not_a_number(str(cells[row]).strip()),
         )

@@ -12,6 +12,7 @@ from baserate.files.columns import Layout
 from baserate.files.table import Table
 from baserate.model.fields import id_problem
 from baserate.model.import_options import ImportOptions, split_names
+from baserate.model.limits import LIMITS
 from baserate.scoring.arrays import Bools, Floats, Ints, opens_run
 from baserate.wording import counted, quoted
 
@@ -32,6 +33,14 @@ class Reader:
         self.notes = list(table.notes)
         self._factors: dict[int, Factor] = {}
 
+    def narrowed(self, rows: Ints) -> "Reader":
+        """Return a reader of these rows alone, which shares this one's problems and notes."""
+        if len(rows) == self.table.height:
+            return self
+        narrow = Reader(self.table.take(rows), self.layout, self.options)
+        narrow.good, narrow.problems, narrow.notes = self.good[rows], self.problems, self.notes
+        return narrow
+
     def factor(self, column: int) -> Factor:
         if column not in self._factors:
             self._factors[column] = factorize(self.table.column(column))
@@ -40,8 +49,7 @@ class Reader:
     def ids(self, column: int, *, among: Bools | None = None, required: bool = False) -> Factor:
         """Read a column of ids, and reject rows with an invalid one. `among` limits the check."""
         cells = self.factor(column)
-        invalid = [bool(id_problem(text)) if text else required for text in cells.texts.to_list()]
-        rows = cells.rows_where(np.array(invalid, dtype=bool))
+        rows = cells.rows_where(bad_ids(cells.texts) | (required & (cells.texts == "").to_numpy()))
         self.reject(
             rows if among is None else rows[among[rows]],
             [column],
@@ -127,6 +135,11 @@ class Reader:
         np.minimum.at(first, group[heads], heads)
         first[first == len(group)] = -1
         return first, np.flatnonzero(stated & (value != value[first][group]))
+
+
+def bad_ids(texts: pl.Series) -> Bools:
+    """Mark the texts that have an `id_problem` other than being empty."""
+    return (texts.str.contains(r"\p{Cc}") | (texts.str.len_chars() > LIMITS.id_length)).to_numpy()
 
 
 def one_of(texts: pl.Series, given: Sequence[str]) -> Bools:

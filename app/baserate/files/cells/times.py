@@ -2,6 +2,7 @@
 
 import calendar
 import re
+from collections.abc import Sequence
 from datetime import date
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
@@ -11,11 +12,10 @@ import polars as pl
 from baserate.errors import Cause, Invalid
 from baserate.files.cells.reader import Reader, loose_numbers
 from baserate.files.columns import TIMES
-from baserate.model.times import DAY, UNTIMED
+from baserate.model.times import DAY, SECOND, UNTIMED
 from baserate.scoring.arrays import Ints
 from baserate.wording import quoted
 
-SECOND = 1_000_000
 EPOCH = date(1970, 1, 1)
 SPREADSHEET_EPOCH = date(1899, 12, 30)
 # These leave a margin, so that no UTC offset moves a time outside the years 1 to 9999.
@@ -38,10 +38,10 @@ _DAY_FIRST = re.compile(
 _MONTH_FIRST = re.compile(r"([a-z]{3,9})\.? (\d\d?)(?:st|nd|rd|th)?,? (\d{4})", re.ASCII)
 
 
-def read_times(reader: Reader) -> dict[str, Ints]:
-    """Read every column of times, by its parameter. A blank, or a bad time, becomes UNTIMED."""
-    zone = _check_zone(reader.options.timezone)
-    columns = {p: column for p in TIMES if (column := reader.layout.one(p)) is not None}
+def read_times(reader: Reader, parameters: Sequence[str] = TIMES) -> dict[str, Ints]:
+    """Read these columns of times, by parameter. A blank, or a bad time, becomes UNTIMED."""
+    zone = checked_zone(reader.options.timezone)
+    columns = {p: column for p in parameters if (column := reader.layout.one(p)) is not None}
     instants = {column: _instants(reader.table.column(column), zone) for column in columns.values()}
     parts = {c: _split(reader, c) for c, micros in instants.items() if micros is None}
     days = _days(reader, parts)
@@ -51,7 +51,7 @@ def read_times(reader: Reader) -> dict[str, Ints]:
     return {parameter: read[column] for parameter, column in columns.items()}
 
 
-def _check_zone(name: str) -> str:
+def checked_zone(name: str) -> str:
     name = "UTC" if name.upper() in ("UTC", "Z") else name
     try:
         pl.Series([0], dtype=pl.Datetime).dt.replace_time_zone(ZoneInfo(name).key)
@@ -65,6 +65,8 @@ def _instants(cells: pl.Series, zone: str) -> Ints | None:
     """Parse a column in one step if it has only typed or ISO times within 1,000 years of 1970."""
     if isinstance(cells.dtype, pl.Datetime):
         times = cells
+    elif cells.dtype == pl.Date:
+        times = cells.cast(pl.Datetime("us"), strict=False)
     elif cells.dtype != pl.String:
         return None
     elif cells.str.contains(_ISO + "(Z|[+-][01][0-9]:[0-9]{2})$").all():
@@ -74,9 +76,10 @@ def _instants(cells: pl.Series, zone: str) -> Ints | None:
         times = cells.str.to_datetime(form, time_unit="us", strict=False, cache=False)
     else:
         return None
-    if (times.dt.epoch("s").abs() > 365_000 * DAY // SECOND).any():
+    ends = times[[times.arg_min() or 0, times.arg_max() or 0]]
+    if (ends.dt.epoch("ms").abs() > 365_000 * DAY // 1000).any():
         return None
-    if isinstance(times.dtype, pl.Datetime) and times.dtype.time_zone is None:
+    if isinstance(times.dtype, pl.Datetime) and times.dtype.time_zone is None and zone != "UTC":
         times = times.dt.replace_time_zone(zone, ambiguous="null", non_existent="null")
     if times.null_count() > cells.null_count():
         return None

@@ -11,7 +11,9 @@ import polars as pl
 from pydantic import BaseModel
 
 from baserate.errors import Invalid
-from baserate.files.export.forecasts import read_forecasts, write_forecasts
+from baserate.files.export.forecasts import read_forecasts
+from baserate.files.export.observations import read_observations
+from baserate.files.export.tables import Member
 from baserate.files.formats.zipped import unzip
 from baserate.files.limits import check_limit, too_large
 from baserate.model import export
@@ -20,7 +22,9 @@ from baserate.model.export import (
     EVENTS,
     FORECASTS,
     MANIFEST,
+    OBSERVATIONS,
     RESOLUTIONS,
+    SERIES,
     STANDINGS,
     Export,
 )
@@ -32,18 +36,21 @@ from baserate.wording import quoted
 
 M = TypeVar("M", bound=BaseModel)
 
-MEMBERS = (MANIFEST, ENTRANTS, EVENTS, FORECASTS, RESOLUTIONS, STANDINGS)
+MEMBERS = (MANIFEST, ENTRANTS, EVENTS, FORECASTS, RESOLUTIONS, STANDINGS, SERIES, OBSERVATIONS)
+# Before version 3 there were no series.
+EARLY_MEMBERS = MEMBERS[:-2]
 
 
 def write_export(
     folder: Path,
     tournament: Mapping[str, Any],
-    tables: Iterable[pl.DataFrame],
+    tables: Iterable[tuple[Member, Iterable[pl.DataFrame]]],
     entries: Mapping[str, Iterable[object]],
 ) -> Path:
     """Write an export in an empty folder. `entries` has the lines of each JSON Lines member."""
     manifest = {"format": export.FORMAT, "version": export.VERSION, "tournament": tournament}
-    write_forecasts(tables, folder)
+    for member_table, parts in tables:
+        member_table.write(parts, folder)
     for name, lines in {MANIFEST: [manifest], **entries}.items():
         with (folder / name).open("wb") as file:
             file.writelines(as_json(line) + b"\n" for line in lines)
@@ -52,7 +59,9 @@ def write_export(
             # Members carry no date, so that an unchanged tournament exports as the same bytes.
             member = zipfile.ZipInfo(name)
             member.external_attr, member.file_size = 0o644 << 16, (folder / name).stat().st_size
-            member.compress_type = zipfile.ZIP_STORED if name == FORECASTS else zipfile.ZIP_DEFLATED
+            member.compress_type = (
+                zipfile.ZIP_STORED if name.endswith(".parquet") else zipfile.ZIP_DEFLATED
+            )
             with (folder / name).open("rb") as source, packed.open(member, "w") as target:
                 shutil.copyfileobj(source, target)
     return path
@@ -64,8 +73,9 @@ def read_export(data: bytes) -> Export:
     if MANIFEST not in members:
         raise Invalid(f"the file is no export: it has no {MANIFEST} at its top level")
     manifest = _manifest(members[MANIFEST])
-    for name in sorted(members.keys() ^ set(MEMBERS)):
-        cause = "is missing" if name in MEMBERS else "is no part of an export"
+    expected = MEMBERS if manifest.version >= 3 else EARLY_MEMBERS
+    for name in sorted(members.keys() ^ set(expected)):
+        cause = "is missing" if name in expected else "is no part of an export"
         raise Invalid(f"the member {quoted(name)} {cause}")
     return Export(
         manifest.version,
@@ -75,6 +85,8 @@ def read_export(data: bytes) -> Export:
         *read_forecasts(members[FORECASTS]),
         _entries(members, RESOLUTIONS, export.ExportedResolution),
         _entries(members, STANDINGS, export.ExportedStandings),
+        _entries(members, SERIES, export.ExportedSeries) if SERIES in members else (),
+        read_observations(members[OBSERVATIONS]) if OBSERVATIONS in members else None,
     )
 
 

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Collection
+from functools import cache
 
 import numpy as np
 import polars as pl
@@ -39,13 +40,19 @@ def read_json_lines(text: bytes, wanted: Collection[str]) -> Table:
     _check_lines(lines, doubtful, locations)
     try:
         schema = dict.fromkeys(used or [""], pl.String)
-        frame = pl.read_ndjson(lines.str.join("\n").item().encode(), schema=schema)
+        frame = pl.read_ndjson(joined := lines.str.join("\n").item().encode(), schema=schema)
     except pl.exceptions.PolarsError:
         _check_lines(lines, ~doubtful, locations)
         raise
     if frame.height != len(lines):
         raise unreadable("the file must hold one JSON object on each line")
-    return Table(Locations(names, "line", locations.numbers), len(lines), lambda i: frame[names[i]])
+
+    @cache
+    def column(at: int) -> pl.Series:
+        name = names[at]
+        return (frame if name in used else pl.read_ndjson(joined, schema={name: pl.String}))[name]
+
+    return Table(Locations(names, "line", locations.numbers), len(lines), column)
 
 
 def _name(key: str) -> str | None:

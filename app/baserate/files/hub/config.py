@@ -18,7 +18,7 @@ class Config:
     """`values` holds each task id's declared values, and `later` the ids that some rounds lack.
 
     `categories` holds each pmf target's categories in order, or None where they have no order.
-    Those of a task that names no target are under "".
+    Those of a task that names no target are under "". `time_units` is by target too.
     """
 
     model_output: str = "model-output"
@@ -27,6 +27,7 @@ class Config:
     round_ids: list[str] = field(default_factory=list)
     target_ids: list[str] = field(default_factory=list)
     categories: dict[str, list[str] | None] = field(default_factory=dict)
+    time_units: dict[str, str] = field(default_factory=dict)
 
     @property
     def target_id(self) -> str:
@@ -79,6 +80,8 @@ def _read_task(task: Any, config: Config) -> None:
         config.target_ids += [name for name in keys if name not in config.target_ids]
         if keys or not kinds:
             kinds[next(iter(keys.values()), "")] = target.get("target_type")
+        if unit := target.get("time_unit"):
+            config.time_units[next(iter(keys.values()), "")] = str(unit)
     if pmf := task.get("output_type", {}).get("pmf"):
         for target, kind in (kinds or {"": None}).items():
             listed = [*(config.categories.get(target) or ()), *_declared(pmf["output_type_id"])]

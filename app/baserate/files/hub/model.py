@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from baserate.errors import BaserateError, Invalid, Location, Problem, ProblemList
-from baserate.files.cells.factors import first_alike, number_keys
+from baserate.files.cells.factors import first_alike
 from baserate.files.hub.filters import ROWS, HubFilter
 from baserate.files.hub.folder import ITEM, MODEL, NOT_TASK_IDS, TYPE, VALUE, Folder
 from baserate.files.hub.tables import (
@@ -25,6 +25,7 @@ from baserate.files.hub.tables import (
 from baserate.model.fields import id_problem
 from baserate.scoring.arrays import Bools, Floats, Ints, bounds_of, opens_run, stable_order
 from baserate.scoring.forecasts import LEVEL_DECIMALS
+from baserate.scoring.keys import number_keys
 from baserate.wording import listed, quoted
 
 POINTS = ("mean", "median")

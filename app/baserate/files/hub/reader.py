@@ -11,17 +11,27 @@ from typing import get_args
 import polars as pl
 
 from baserate.errors import MAX_LISTED, Invalid, Problem
-from baserate.files.cells.factors import first_alike, number_keys
+from baserate.files.cells.factors import first_alike
 from baserate.files.formats.origins import ORIGIN, OUTCOME_ORIGIN
 from baserate.files.hub.config import TASKS, Config
 from baserate.files.hub.filters import HubFilter
 from baserate.files.hub.folder import MODEL, TYPE, Folder
 from baserate.files.hub.layout import lay_out
 from baserate.files.hub.model import Model, read_model
+from baserate.files.hub.series import LINKS, hub_series, lasting_ids
 from baserate.files.hub.tables import FILE, LINE, unit_of
-from baserate.files.hub.truth import EVENT, OUTCOME, TARGET_DATA, Truth, join_truth, read_truth
+from baserate.files.hub.truth import (
+    END_DATES,
+    EVENT,
+    OUTCOME,
+    TARGET_DATA,
+    Truth,
+    join_truth,
+    read_truth,
+)
 from baserate.model.hub_options import HubOptions, OutputType
 from baserate.model.import_options import ImportOptions, join_names
+from baserate.scoring.keys import number_keys
 from baserate.wording import counted, listed
 
 POINT_RULES = {"mean": "squared_error", "median": "absolute_error"}
@@ -72,17 +82,28 @@ def read_hub(folder: Folder, options: HubOptions, advance: Callable[[int], None]
     if rule := POINT_RULES.get(output_type):
         notes.append(f"The rule that rewards an honest {output_type} is {rule}.")
     categories = _categories(folder.config, read, targets, options, notes)
-    outcomes = _outcomes(truth, events, target_id, read, notes)
+    outcomes, shared = _outcomes(truth, events, target_id, read, notes)
+    series = hub_series(
+        folder, events, outcomes[OUTCOME], output_type, truth, own_truth=options.truth is None
+    )
 
     laid = lay_out(read.models, output_type)
     origin = _origin(forecasts, folder.files, ORIGIN)[laid.forecast]
-    described, naming = _describe(folder, events, output_type)
+    described, naming = _describe(folder, events, output_type, shared)
+    if series:
+        described, naming = described.hstack(series.links), naming | {name: name for name in LINKS}
     outcome = outcomes[OUTCOME].cast(pl.String).cast(pl.Categorical)
     described = described.with_columns(outcome=outcome)
     described = described.hstack(_origin(outcomes, truth.files if truth else [], OUTCOME_ORIGIN))
     entrant = forecasts[MODEL].cast(pl.Categorical).gather(laid.forecast).alias("entrant")
     data = io.BytesIO()
     table = laid.columns.hstack([entrant, *described[event[laid.forecast]], *origin])
+    for source, past in series.past if series else ():
+        values = past.select(
+            *LINKS[:2], "step", outcome=pl.col(OUTCOME).cast(pl.String).cast(pl.Categorical)
+        )
+        places = [_origin(past, source.files, names) for names in (OUTCOME_ORIGIN, ORIGIN)]
+        table = pl.concat([table, pl.concat([values, *places], how="horizontal")], how="diagonal")
     table.write_parquet(data, compression="lz4", statistics=False)
     passed = options.model_dump(include={"reason", "on_error", "dry_run"}, exclude_unset=True)
     ordered = {"categories": categories} if categories else {}
@@ -140,7 +161,7 @@ def _left_out_notes(folder: Folder, models: list[Model]) -> list[str]:
 
 
 def _describe(
-    folder: Folder, events: pl.DataFrame, output_type: str
+    folder: Folder, events: pl.DataFrame, output_type: str, observed_by: list[str]
 ) -> tuple[pl.DataFrame, dict[str, str]]:
     """Return the events' ids and tags, and the options that name those columns.
 
@@ -153,13 +174,25 @@ def _describe(
     shared = [id for id in (*(folder.config.target_ids or ["target"]), "location") if id in column]
     options = {
         "tags": ",".join(f"{name}:{each}" for name, each in column.items()),
-        "cluster": column.get(folder.round_id, ""),
+        "cluster": "cluster" * (folder.round_id in events),
         "reference_class": ",".join(column[id] for id in shared),
     }
     described = ids.hstack(tags.rename(column)).cast(pl.Categorical)
     if folder.round_id in events:
-        described = described.hstack(_closes(events, folder.round_id))
+        described = described.hstack(
+            [*_closes(events, folder.round_id), _clusters(folder, events, observed_by)]
+        )
     return described, {name: value for name, value in options.items() if value}
+
+
+def _clusters(folder: Folder, events: pl.DataFrame, observed_by: list[str]) -> pl.Series:
+    """Cluster events by round, but a season's peak by itself, since it is observed only once."""
+    ids, dated = lasting_ids(folder, events), {"horizon", *END_DATES} & set(events.columns)
+    if folder.round_id in observed_by or not ids:
+        return events[folder.round_id].cast(pl.Categorical).alias("cluster")
+    once = pl.all_horizontal(True, *(pl.col(id).is_null() for id in dated))
+    own = pl.when(once).then(pl.concat_str(ids, separator="|", ignore_nulls=True))
+    return events.select(cluster=own.otherwise(folder.round_id).cast(pl.Categorical)).to_series()
 
 
 def _closes(events: pl.DataFrame, round_id: str) -> pl.DataFrame:
@@ -193,13 +226,18 @@ def _categories(
 
 def _outcomes(
     truth: Truth | None, events: pl.DataFrame, target_id: str, read: Selection, notes: list[str]
-) -> pl.DataFrame:
-    """Return a row for each event, with its OUTCOME, if any, and where the truth gives that."""
+) -> tuple[pl.DataFrame, list[str]]:
+    """Return a row for each event, with its OUTCOME, if any, and where the truth gives that.
+
+    Also return the task ids by which the truth does so.
+    """
     every = events.with_row_index(EVENT)
     if truth is None:
         notes.append(f"The hub has no {TARGET_DATA}, so no event is resolved. Give its truth.")
         nothing = {OUTCOME: pl.String, FILE: pl.UInt32, LINE: pl.UInt32}
-        return every.select(EVENT, *(pl.lit(None, kind).alias(n) for n, kind in nothing.items()))
+        return every.select(
+            EVENT, *(pl.lit(None, kind).alias(n) for n, kind in nothing.items())
+        ), events.columns
     found, shared = join_truth(truth, events, read.output_type, read.items)
     outcomes = every.select(EVENT).join(found, EVENT, "left", maintain_order="left")
     observed = outcomes[OUTCOME].is_not_null()
@@ -216,4 +254,4 @@ def _outcomes(
         first = events.filter(~observed).row(0, named=True)
         example = ", ".join(f"{id} {first[id] or 'NA'}" for id in shared)
         notes.append(f"An event without an outcome is not scored. The first is {example}.")
-    return outcomes
+    return outcomes, shared

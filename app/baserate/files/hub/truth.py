@@ -22,6 +22,7 @@ from baserate.wording import listed, quoted
 
 TARGET_DATA = "target-data"
 USUAL_NAMES = ("oracle-output", "time-series")
+END_DATES = ("target_end_date", "target_date")
 NUMERIC_TYPES = ("quantile", "sample", "median", "mean")
 EVENT, OUTCOME = "event number", "observed outcome"
 
@@ -46,7 +47,10 @@ def read_truth(folder: Path, given: str | None) -> Truth | None:
         raise Invalid.at("truth", f"there is no file {given}")
     if path is None:
         return None
-    name = given or path.relative_to(folder).as_posix()
+    return truth_at(path, given or path.relative_to(folder).as_posix())
+
+
+def truth_at(path: Path, name: str) -> Truth:
     tables = tables_in(path)[0] if path.is_dir() else [""]
     if not tables:
         raise Invalid.at(name, "holds no CSV or Parquet file")
@@ -62,12 +66,16 @@ def read_truth(folder: Path, given: str | None) -> Truth | None:
     return Truth(name, files, pl.concat(frames, how="diagonal_relaxed"))
 
 
+def target_file(folder: Path, *names: str) -> Path | None:
+    """Find the first of these files or folders in a hub's target data."""
+    paths = (folder / TARGET_DATA / (name + suffix) for name in names for suffix in (*SUFFIXES, ""))
+    return next(filter(Path.exists, paths), None)
+
+
 def _own_truth(folder: Path) -> Path | None:
     root = folder / TARGET_DATA
-    for name in USUAL_NAMES:
-        for suffix in (*SUFFIXES, ""):
-            if (root / (name + suffix)).exists():
-                return root / (name + suffix)
+    if usual := target_file(folder, *USUAL_NAMES):
+        return usual
     tables = [name for name in tables_in(root)[0] if "/" not in name]
     if len(tables) > 1:
         names = listed(tables)
@@ -83,7 +91,7 @@ def join_truth(
     `events` has a column for each task id, and `categories` are those that a pmf's forecasts name.
     """
     rows = _of_type(truth.rows, output_type)
-    end = next((name for name in ("target_end_date", "target_date") if name in events), None)
+    end = next((name for name in END_DATES if name in events), None)
     if end and end not in rows and "date" in rows and "date" not in events:
         rows = rows.rename({"date": end})
     shared = [name for name in events.columns if name in rows]

@@ -1,96 +1,120 @@
 """The events that a file names, and what it states about them."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from baserate.errors import Cause
-from baserate.files.cells.factors import number_tuples
 from baserate.files.cells.numbers import Numbers
-from baserate.files.cells.reader import Reader
+from baserate.files.cells.reader import Reader, bad_ids
 from baserate.files.columns import Columns
 from baserate.files.limits import check_limit
-from baserate.model.events import Event
+from baserate.model.event_table import BLANKS, Events, gathered
+from baserate.model.events import Definition
 from baserate.model.fields import id_problem, text_problem
 from baserate.model.times import UNTIMED
 from baserate.scoring.arrays import Bools, Ints
 from baserate.scoring.forecasts import Kind
+from baserate.scoring.keys import number_tuples
 from baserate.scoring.validity import LARGEST
 from baserate.wording import counted, quoted
 
 
 @dataclass(frozen=True)
 class Keys:
-    """Row i holds the texts `parts[codes[i]]`, first met in row `first[codes[i]]`."""
+    """Row i holds the texts at `codes[i]` of the `parts`, first met in row `first[codes[i]]`."""
 
     codes: Ints
     first: Ints
-    parts: list[tuple[str, ...]]
+    parts: dict[str, pl.Series]
+
+    @cached_property
+    def blank(self) -> Bools:
+        blank: Bools = np.logical_and.reduce(
+            [(part == "").to_numpy() for part in self.parts.values()]
+        )
+        return blank
+
+    @cached_property
+    def ids(self) -> pl.Series:
+        """Each key's parts joined, or an empty text if all are blank."""
+        if len(self.parts) == 1:
+            return next(iter(self.parts.values()))
+        joined = pl.select(pl.concat_str(list(self.parts.values()), separator="|")).to_series()
+        return joined.set(pl.Series(self.blank), "")
 
 
 @dataclass(frozen=True)
 class Named:
-    """Row i is about `events[codes[i]]`, which is first named in row `first[codes[i]]`."""
+    """Row i is about the event `codes[i]`, which is first named in row `first[codes[i]]`.
+
+    `is_new` marks the events that the tournament does not have. `name(i)` quotes one in a message.
+    """
 
     codes: Ints
     first: Ints
-    events: list[Event]
+    events: Events
+    is_new: Bools
+    name: Callable[[int], str]
 
 
 def read_keys(reader: Reader, columns: Columns) -> Keys:
-    cells = [reader.ids(column) for column in columns.values()]
-    codes, first = number_tuples(*(column.codes for column in cells))
-    check_limit("forecasts", len(first))
-    texts = (column.texts.gather(column.codes[first]).to_list() for column in cells)
-    return Keys(codes, first, list(zip(*texts, strict=True)))
+    cells = {name: reader.ids(column) for name, column in columns.items()}
+    codes, first = number_tuples(*(column.codes for column in cells.values()))
+    check_limit("events", len(first))
+    return Keys(
+        codes, first, {name: each.texts.gather(each.codes[first]) for name, each in cells.items()}
+    )
 
 
-def name_events(reader: Reader, rows: Ints | None, kind: Kind, known: Mapping[str, Event]) -> Named:
-    """Make an event for each id. `rows` holds the rows' positions before the `where` filter."""
-    columns = reader.layout["event"]
-    if not columns:
-        codes = np.arange(reader.table.height)
-        check_limit("forecasts", len(codes))
-        ids = ((codes if rows is None else rows) + 1).astype(str).tolist()
-        events = [Event(id, known[id].kind if id in known else kind) for id in ids]
-        return Named(codes, codes, events)
+def read_ids(reader: Reader, parameter: str, *, required: bool) -> Keys:
+    """Read a parameter's columns as ids, and reject the rows whose parts do not join to one."""
+    columns = reader.layout[parameter]
     keys = read_keys(reader, columns)
-    ids, names = list(map("|".join, keys.parts)), list(columns)
-    problems = _id_problems(reader, keys, ids)
-    tags = [dict(zip(names, parts, strict=True)) for parts in keys.parts]
-    gaps = [key for key, parts in enumerate(keys.parts) if key not in problems and "" in parts]
-    for key in gaps:
-        tags[key] = {name: part for name, part in tags[key].items() if part}
-    events = [
-        Event(id, known[id].kind, tags=own if reader.options.event else {})
-        if id in known
-        else Event(id, kind, tags=own)
-        for id, own in zip(ids, tags, strict=True)
-    ]
+    problems = dict.fromkeys(np.flatnonzero(keys.blank & required).tolist(), "is blank")
+    if len(columns) > 1:
+        ids, whose = keys.ids, "the event's id " * (parameter == "event")
+        for key in np.flatnonzero(bad_ids(ids)).tolist():
+            problems[key] = f"{whose}{quoted(ids[key])} {id_problem(ids[key])}"
+        for key in (~ids.is_first_distinct()).arg_true().to_list() if required else ():
+            other = reader.locations.row(int(keys.first[ids.index_of(ids[key]) or 0]))
+            problems.setdefault(
+                key, f"joins to {quoted(ids[key])}, as different values do in {other}"
+            )
     reject_keys(reader, keys.codes, problems, list(columns.values()))
-    if gaps:
-        reader.note(
-            f"Part of the id is blank in {counted(len(gaps), 'event')}, such as "
-            f"{quoted(events[gaps[0]].id)} in {reader.locations.row(int(keys.first[gaps[0]]))}."
+    return keys
+
+
+def name_events(reader: Reader, rows: Ints | None, kind: Kind, known: Events) -> Named:
+    """Make an event for each id. `rows` holds the rows' positions before the `where` filter."""
+    if reader.layout["event"]:
+        keys = read_ids(reader, "event", required=True)
+        ids, tags = keys.ids, keys.parts
+        gaps = (
+            np.logical_or.reduce([(part == "").to_numpy() for part in tags.values()]) & ~keys.blank
         )
-    return Named(keys.codes, keys.first, events)
-
-
-def _id_problems(reader: Reader, keys: Keys, ids: list[str]) -> dict[int, str]:
-    """Find the keys that do not make a valid id once their parts are joined."""
-    problems = {key: "is blank" for key, parts in enumerate(keys.parts) if not any(parts)}
-    seen: dict[str, int] = {}
-    for key, id in enumerate(ids if len(reader.layout["event"]) > 1 else ()):
-        if key in problems:
-            continue
-        if cause := id_problem(id):
-            problems[key] = f"the event's id {quoted(id)} {cause}"
-        elif seen.setdefault(id, key) != key:
-            other = reader.locations.row(int(keys.first[seen[id]]))
-            problems[key] = f"joins to {quoted(id)}, as different values do in {other}"
-    return problems
+        if len(gappy := np.flatnonzero(gaps & reader.good[keys.first])):
+            first = reader.locations.row(int(keys.first[gappy[0]]))
+            reader.note(
+                f"Part of the id is blank in {counted(len(gappy), 'event')}, such as "
+                f"{quoted(ids[int(gappy[0])])} in {first}."
+            )
+    else:
+        check_limit("events", reader.table.height)
+        keys = Keys(every := np.arange(reader.table.height), every, {})
+        ids, tags = pl.Series((every if rows is None else rows) + 1).cast(pl.String), {}
+    events, at = Events(len(ids), [Definition(kind)], texts={"id": ids}), known.find(ids)
+    if (is_known := at >= 0).any():
+        events = events.redefined(is_known, known.definitions, known["definition"][at[is_known]])
+        if not reader.options.event:
+            tags = {name: part.set(pl.Series(is_known), "") for name, part in tags.items()}
+    return Named(
+        keys.codes, keys.first, events.tagged(tags), ~is_known, lambda key: quoted(ids[int(key)])
+    )
 
 
 def reject_keys(
@@ -102,80 +126,68 @@ def reject_keys(
         reader.reject(rows, columns, lambda row: problems[int(codes[row])])
 
 
-def describe_events(reader: Reader, named: Named, numbers: Numbers, times: dict[str, Ints]) -> None:
+def describe_events(
+    reader: Reader, named: Named, numbers: Numbers, times: dict[str, Ints]
+) -> Named:
     """Give the events their attributes. The rows of one event must agree, or be blank."""
-    layout = reader.layout
+    layout, events, columns = reader.layout, named.events, dict[str, Any]()
+
+    def agreed(name: str, values: Any, stated: Bools) -> None:
+        first = _agreed(reader, named, name, layout[name], values, stated)
+        columns[name] = np.where(first >= 0, values[first], BLANKS[name])
+
+    def texts(name: str, own: Columns, codes: Ints, distinct: pl.Series) -> pl.Series:
+        first = _agreed(reader, named, name, own, codes, (distinct != "").to_numpy()[codes])
+        return gathered(distinct, np.where(first >= 0, codes[first].astype(np.int64), -1))
+
     for name in ("opens_at", "closes_at"):
         if name in times:
-            _set(reader, named, name, times[name], times[name] != UNTIMED)
-    numeric = any(event.kind == "numeric" for event in named.events)
+            agreed(name, times[name], times[name] != UNTIMED)
+    numeric = events.of_kind("numeric").any()
     for name in ("weight", "scale") if numeric or reader.options.scale else ("weight",):
         if (column := layout.one(name)) is not None:
             values = numbers.read(column)
             bad = np.flatnonzero((values <= 0) | (values > LARGEST))
             reader.reject(bad, [column], lambda row: "must be above 0, and at most 1e100")
-            _set(reader, named, name, values, ~np.isnan(values))
+            agreed(name, values, ~np.isnan(values))
     for name in ("reference_class", "cluster"):
         if layout[name]:
-            keys = read_keys(reader, layout[name])
-            ids = ["|".join(parts) if any(parts) else "" for parts in keys.parts]
-            problems = {
-                key: cause for key, id in enumerate(ids) if id and (cause := id_problem(id))
-            }
-            reject_keys(reader, keys.codes, problems, list(layout[name].values()))
-            for event, text in _texts(reader, named, name, layout[name], keys.codes, ids):
-                setattr(event, name, text)
+            keys = read_ids(reader, name, required=False)
+            columns[name] = texts(name, layout[name], keys.codes, keys.ids)
     if (column := layout.one("title")) is not None:
         cells = reader.factor(column)
-        titles = cells.texts.to_list()
         problems = {
-            key: cause for key, title in enumerate(titles) if (cause := text_problem(title))
+            key: cause for key, title in enumerate(cells.texts) if (cause := text_problem(title))
         }
         reject_keys(reader, cells.codes, problems, [column])
-        for event, text in _texts(reader, named, "title", layout["title"], cells.codes, titles):
-            event.title = text
+        columns["title"] = texts("title", layout["title"], cells.codes, cells.texts)
+    tags = {}
     for tag, column in layout["tags"].items():
         cells = reader.ids(column)
-        texts = cells.texts.to_list()
-        for event, text in _texts(reader, named, "tags", {tag: column}, cells.codes, texts):
-            event.tags[tag] = text
-    problems = {
-        key: "must be later than the event's opening"
-        for key, event in enumerate(named.events)
-        if event.opens_at is not None
-        and event.closes_at is not None
-        and event.closes_at <= event.opens_at
-    }
-    reject_keys(reader, named.codes, problems, list(layout["closes_at"].values()))
-
-
-def _set(reader: Reader, named: Named, name: str, values: Any, stated: Bools) -> None:
-    for event, row in _agreed(reader, named, name, reader.layout[name], values, stated):
-        setattr(event, name, values[row].item())
-
-
-def _texts(
-    reader: Reader, named: Named, name: str, columns: Columns, codes: Ints, texts: list[str]
-) -> list[tuple[Event, str]]:
-    stated = np.array([bool(text) for text in texts])[codes]
-    agreed = _agreed(reader, named, name, columns, codes, stated)
-    return [(event, texts[codes[row]]) for event, row in agreed]
+        tags[tag] = texts("tags", {tag: column}, cells.codes, cells.texts)
+    if again := tags.keys() & layout["event"].keys():
+        own = {name: events.tag(name) for name in layout["event"]}
+        tags = own | tags | {name: tags[name].fill_null(own[name]) for name in again}
+        events = events.changed(tags=Events(len(events)).text("tags"))
+    events = events.changed(**columns).tagged(tags)
+    backward = np.flatnonzero(events["closes_at"] <= events["opens_at"]).tolist()
+    late = dict.fromkeys(backward, "must be later than the event's opening")
+    reject_keys(reader, named.codes, late, list(layout["closes_at"].values()))
+    return replace(named, events=events)
 
 
 def _agreed(
     reader: Reader, named: Named, name: str, columns: Columns, values: Any, stated: Bools
-) -> list[tuple[Event, int]]:
-    """Return the first row that states the attribute for each event. Reject rows that differ."""
+) -> Ints:
+    """Return each event's first row with the attribute, or −1. Reject the rows that differ."""
     first, differing = reader.agreed(named.codes, len(named.events), values, stated)
     advice = f"if the column means something else, give {{{name}}} with no name"
 
     def why(row: int) -> Cause:
         key = named.codes[row]
-        other, event = reader.locations.row(int(first[key])), quoted(named.events[key].id)
-        text = f"differs from {other}, which is about the same event, {event}"
+        other = reader.locations.row(int(first[key]))
+        text = f"differs from {other}, which is about the same event, {named.name(key)}"
         return Cause("contradiction", text, "" if getattr(reader.options, name) else advice)
 
     reader.reject(differing, list(columns.values()), why)
-    return [
-        (event, row) for event, row in zip(named.events, first.tolist(), strict=True) if row >= 0
-    ]
+    return first

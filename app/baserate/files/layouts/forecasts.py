@@ -5,7 +5,6 @@ from dataclasses import dataclass, fields, replace
 import numpy as np
 
 from baserate.errors import Cause, Location, Problem
-from baserate.files.cells.factors import number_keys, number_tuples
 from baserate.files.cells.reader import Reader
 from baserate.files.layouts.events import Named
 from baserate.files.layouts.long_rows import damaged_cells, forecast_keys
@@ -17,7 +16,8 @@ from baserate.model.times import UNTIMED
 from baserate.scoring import parallel
 from baserate.scoring.arrays import Bools, Floats, Ints, Rows, constant, opens_run, starts_of
 from baserate.scoring.forecasts import Forecasts, Form
-from baserate.wording import counted, quoted
+from baserate.scoring.keys import number_keys, number_tuples
+from baserate.wording import counted
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ def gather(
     shape, blank = cells.values.shape, np.isnan(cells.values)
     if blank.any():
         _note_blanks(reader, blank & reader.good[:, None])
-    entrants, events = cells.entrants, [event.id for event in named.events]
+    entrants = cells.entrants
     keep = ~blank & reader.good[:, None]
     is_single = form in (Form.PROBABILITY, Form.POINT) and shape[1] == 1
     row: Ints | None = None
@@ -59,11 +59,11 @@ def gather(
         forecasts = _pack(form, entries, np.diff(opens, append=len(entries.cell)), cells.levels)
         row, column = np.divmod(entries.cell[opens], shape[1])
         entrants, entrant = _in_use(entrants, np.broadcast_to(cells.entrant, shape)[row, column])
-        events, event = _in_use(events, named.codes[row])
+        event = named.codes[row]
         made_at = None if made_at is None else made_at[row]
     return Batch(
         entrants,
-        events,
+        named.events.ids,
         entrant,
         event,
         constant(UNTIMED, len(event)) if made_at is None else made_at,
@@ -140,7 +140,10 @@ def _columns(reader: Reader) -> dict[str, list[int]]:
     layout = reader.layout
     parts = ("entrant", "event", "made_at", "entrant_columns")
     columns = {part: list(layout[part].values()) for part in parts}
-    return columns | {"forecast": list(layout.numbers.values())}
+    return columns | {
+        "event": columns["event"] or list(layout["time"].values()),
+        "forecast": list(layout.numbers.values()),
+    }
 
 
 def _note_blanks(reader: Reader, blank: Bools) -> None:
@@ -171,7 +174,7 @@ def _without_repeats(
         here, there = int(row[entry]), int(row[first[slot[entry]]])
         text = (
             f"conflicts with {reader.locations.row(there)}, which has the same entrant, the same "
-            f"event ({quoted(named.events[named.codes[here]].id)}) and the same "
+            f"event ({named.name(named.codes[here])}) and the same "
             f"{reader.text(here, reader.layout.item or 0)}"
         )
         advice = (

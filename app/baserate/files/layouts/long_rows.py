@@ -3,13 +3,13 @@
 import numpy as np
 import polars as pl
 
-from baserate.files.cells.factors import number_keys, number_tuples
-from baserate.files.cells.reader import Reader
+from baserate.files.cells.reader import Reader, bad_ids
 from baserate.files.layouts.events import Named
 from baserate.files.layouts.values import ForecastValues
 from baserate.model.fields import id_problem
 from baserate.model.times import UNTIMED
 from baserate.scoring.arrays import Bools, Ints
+from baserate.scoring.keys import number_keys, number_tuples
 
 
 def forecast_keys(cells: ForecastValues, named: Named, made_at: Ints | None) -> list[Ints]:
@@ -55,7 +55,7 @@ def _unread(
     width = cells.values.shape[1]
     unread = [
         np.array([bool(id_problem(name)) for name in cells.entrants])[keys[0]],
-        np.array([bool(id_problem(event.id.strip("|"))) for event in named.events])[keys[1]],
+        _unnamed(named)[keys[1]],
         *([] if made_at is None else [np.repeat(made_at == UNTIMED, width)]),
     ]
     # The fields of a ragged line may have shifted, so trust only keys that a good row also has.
@@ -63,6 +63,14 @@ def _unread(
     for lost, key in zip(unread, keys, strict=True):
         lost[ragged] |= ~np.isin(key[ragged], key[good])
     return np.column_stack(unread)
+
+
+def _unnamed(named: Named) -> Bools:
+    events = named.events
+    if "id" not in events.texts:
+        return ~events.has("series") | ~events.has("time")
+    bad: Bools = bad_ids(events.ids) | (events.ids == "").to_numpy()
+    return bad
 
 
 def _written(reader: Reader) -> Bools:

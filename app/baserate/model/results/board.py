@@ -1,10 +1,11 @@
 """A leaderboard, as every interface shows it."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import KW_ONLY, dataclass, replace
 from datetime import datetime
 from typing import Any, Literal, NotRequired, Self
 
+from pydantic import with_config
 from typing_extensions import TypedDict
 
 from baserate.model.fields import BASE_RATE, Score
@@ -14,10 +15,12 @@ from baserate.model.parameters import RankingName, Timing
 Verdict = Literal["better", "worse", "undecided", "too_few"]
 
 
+@with_config(extra="allow")
 class Row(TypedDict):
     """The fields from `mcb` to `accuracy` are on binary boards, and the next six on `wis` ones.
 
-    Only standings that were frozen before 0.3.0 lack `backdated` and `proven`.
+    Only standings that were frozen before 0.3.0 lack `backdated` and `proven`. Boards of series
+    have the fields from `mae` on, and one such as `coverage_80` for each central interval.
     """
 
     entrant: str
@@ -53,12 +56,30 @@ class Row(TypedDict):
     note: str | None
     proven: NotRequired[bool]
     backdated: NotRequired[int]
+    mae: NotRequired[Score]
+    rmse: NotRequired[Score]
+    bias: NotRequired[Score]
+    wape: NotRequired[Score]
+    smape: NotRequired[Score]
+    win_rate: NotRequired[Score]
 
 
 class LeftOut(TypedDict):
     annulled: int
     other_kind: int
     unforecast: int
+
+
+class SeriesCounts(TypedDict):
+    """The series and the origins on a board, and the series that lack a usable past at an origin.
+
+    Those are `left_out` there, or else `scaled_in_hindsight`.
+    """
+
+    count: int
+    origins: int
+    left_out: int
+    scaled_in_hindsight: int
 
 
 @dataclass(frozen=True)
@@ -79,6 +100,10 @@ class Board:
     total: int
     rows: list[Row]
     notes: list[str]
+    _: KW_ONLY
+    scaled: bool = False
+    window: int | None = None
+    series: SeriesCounts | None = None
 
     def page(self, offset: int, limit: int | None) -> Self:
         """Return some of the rows, and `base-rate` wherever it ranks."""

@@ -1,11 +1,12 @@
 """A comparison, a recalibration and a decision value, as they are reported."""
 
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Literal
 
 from baserate.model.fields import Score
 from baserate.model.output import ResultTable
-from baserate.model.parameters import Method
+from baserate.model.parameters import Method, Period
 
 Side = Literal["a", "b"]
 
@@ -115,3 +116,47 @@ class DecisionValue:
 
     def table(self) -> ResultTable:
         return ResultTable.of(self.curve, ValuePoint)
+
+
+@dataclass(frozen=True)
+class MonitorPoint:
+    """One period's mean scores, over the `n` events that the entrant answered in it."""
+
+    time: int | datetime
+    n: int
+    score: Score
+    reference_score: Score
+    coverage: Score
+
+
+@dataclass(frozen=True)
+class Alarm:
+    """The entrant's scores have been `ratio` times its usual ones `since` this period.
+
+    If the reference's have risen too, the `cause` is the world, and otherwise the model. It is null
+    where the reference has no scores to tell by.
+    """
+
+    since: int | datetime
+    ratio: Score
+    reference_ratio: Score
+    reference_too: bool | None
+    cause: Literal["model", "world"] | None
+
+
+@dataclass(frozen=True)
+class Monitor:
+    """An entrant's scores over time. `coverage` is that of the central interval of `level`."""
+
+    entrant: str
+    rule: str
+    scaled: bool
+    reference: str
+    period: Period
+    level: float | None
+    alarm: Alarm | None
+    points: list[MonitorPoint]
+    notes: list[str]
+
+    def table(self) -> ResultTable:
+        return ResultTable.of(self.points, MonitorPoint)

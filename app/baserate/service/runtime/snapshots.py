@@ -12,7 +12,7 @@ from baserate.model.snapshot import Snapshot
 from baserate.model.times import present
 from baserate.service.runtime.access import Access, no_tournament
 from baserate.service.runtime.context import Service
-from baserate.store import entrants, events, packs, resolutions, tournaments
+from baserate.store import entrants, events, observations, packs, resolutions, series, tournaments
 
 T = TypeVar("T")
 
@@ -83,9 +83,11 @@ def _refresh(service: Service, access: Access) -> Snapshot:
                 since = old.tournament.revision
             roster = entrants.page(connection, key) if tournament.roster > since else None
             touched = events.stamped_since(connection, key, since)
-            keys = [event.key for event in touched]
-            record = resolutions.load(connection, key, keys)
-            history = packs.load(connection, key, keys)
+            record = resolutions.load(connection, key, touched)
+            history = packs.load(connection, key, touched)
+            if len(old.catalogue) or series.count(connection, key):
+                changed = series.stamped_since(connection, key, since)
+                old = old.with_series(changed, observations.since(connection, key, since))
         snapshot = old.updated(tournament, roster, touched, record, history)
     service.snapshots.put(key, snapshot, snapshot.bytes)
     return snapshot

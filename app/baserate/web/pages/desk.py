@@ -9,7 +9,8 @@ from baserate.model.fields import Id, validated
 from baserate.model.replies import EventReply
 from baserate.model.requests import NewResolution, Posted
 from baserate.service import events, resolutions
-from baserate.web import queries, summaries
+from baserate.web import queries
+from baserate.web.event_lists import every_event
 from baserate.web.forms import text_form
 from baserate.web.routing import page_router
 from baserate.web.visits import Visit, redirect
@@ -30,12 +31,13 @@ class DeskQuery(queries.Searched):
 @PAGES
 def show_desk(visit: Visit, tournament: str) -> Response:
     view = visit.view(tournament, "organiser")
-    query, every = visit.query(DeskQuery), summaries.every_event(view)
-    done = next((event for event in every if event["id"] == query.done), None)
-    found = query.among(every)
-    awaiting = [event for event in found if event["status"] == "unresolved"]
-    settled = [event for event in reversed(found) if event["status"] != "unresolved"]
-    settled.sort(key=lambda event: event["resolved_at"] or event["created_at"], reverse=True)
+    query, every = visit.query(DeskQuery), every_event(view)
+    done = next(iter(every.with_id(query.done)[:1]), None) if query.done else None
+    found = every.searched(query.find)
+    awaiting, settled = (
+        found.with_status("unresolved"),
+        found.with_status("resolved", "annulled").last_resolved_first(),
+    )
     return visit.render(
         "desk.html",
         table_page=queries.paginate(awaiting, query.page, AWAITING),

@@ -43,5 +43,5 @@ def show_entrant(visit: Visit, tournament: str) -> Response:
         cost=query.cost,
         best=profile.best,
         worst=profile.worst,
-        titles={event.id: event.title for event in view.snapshot.events.values()},
+        titles=profile.titles,
     )

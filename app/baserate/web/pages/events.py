@@ -10,6 +10,7 @@ from baserate.model.fields import Id
 from baserate.service import resolutions
 from baserate.web import queries, summaries
 from baserate.web.event_chart import over_time
+from baserate.web.event_lists import every_event
 from baserate.web.routing import page_router
 from baserate.web.visits import Visit, redirect
 
@@ -28,9 +29,9 @@ class EventQuery(queries.Paged):
 @PAGES
 def list_events(visit: Visit, tournament: str) -> Response:
     view, query = visit.view(tournament), visit.query(EventsQuery)
-    every = summaries.every_event(view)
-    found = [event for event in query.among(every) if query.status in (None, event["status"])]
-    table_page = queries.paginate(found[::-1], query.page)
+    every = every_event(view)
+    found = (every.with_status(query.status) if query.status else every).searched(query.find)
+    table_page = queries.paginate(found.backwards(), query.page)
     return visit.render("events.html", table_page=table_page, query=query, total=len(every))
 
 

@@ -79,7 +79,7 @@ def _against_the_rest(
     """Report on the `at`-th category, whose questions are about the record's events `row`."""
     p, y, tally = category.p, category.y, category.tally
     cluster = record.observation[row]
-    observations = int(np.count_nonzero(np.bincount(cluster)))
+    observations = record.observations_among(row)
     varied = bool(y.min() < y.max())
 
     found = corp(p, y, tally.weight, np.array([0, len(p)]), category.loss)
