@@ -135,9 +135,9 @@ def hub_benchmark_peeks(random, server):
         hub = read_hub(find_files(Path(name)), HubOptions(), lambda files: None)
     snapshot, _ = snapshot_of(read_upload(hub.data, hub.options), "hub", hub.options)
     table = score_table(Season.of(snapshot, Scope()), Scope())
-    for key, event in snapshot.events.items():
+    for event in snapshot.events.objects():
         known = counts[1 : 1 + days.index(event.tags["reference_date"])]
-        if not np.isin(table.benchmarks.base_rate.numbers(key), known).all():
+        if not np.isin(table.benchmarks.base_rate.numbers(event.key), known).all():
             return True
     return False
 

@@ -113,7 +113,7 @@ def test_equally_common_sets_of_levels():
     rows = {"entrant": list("aabb"), "level": [0.25, 0.75, 0.1, 0.9], "value": [1, 2, 1, 2]}
     table = pl.DataFrame(rows).with_columns(event=pl.lit("q"), outcome=1)
     for each in (table, table.reverse()):
-        assert imported(each).events[0].levels == (0.1, 0.9)
+        assert imported(each).events.one(0).levels == (0.1, 0.9)
 
 
 def test_two_equal_groups_that_never_met_are_both_unranked():

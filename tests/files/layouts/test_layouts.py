@@ -1,5 +1,6 @@
 """From columns to forecasts, events and outcomes."""
 
+from dataclasses import replace
 from random import Random
 
 import pytest
@@ -158,10 +159,9 @@ KNOWN = [
 
 def test_an_outcome_is_read_by_its_events_kind():
     upload = read("event,outcome\nb,1\nn,1\nc,1\nzz,7\n", KNOWN, reason="why")
-    assert [(type(r.outcome), r.reason) for r in upload.resolutions] == [
-        (kind, "why") for kind in (bool, float, str)
-    ]
-    assert upload.events.objects() == [Event(event.id, event.kind) for event in KNOWN]
+    assert list(map(type, outcomes(upload).values())) == [bool, float, str]
+    assert upload.resolutions.reasons == ["why"]
+    assert upload.events.objects() == [replace(event, tags={}) for event in KNOWN]
     assert 'does not have: "zz"' in upload.notes[0]
 
 
