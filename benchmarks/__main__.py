@@ -11,6 +11,7 @@ BENCHMARKS = [
     "rules",
     "diagnostics",
     "library",
+    "series",
     "second_core",
     "command_line",
     "hub",

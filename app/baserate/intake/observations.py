@@ -1,10 +1,9 @@
 """Checks observations, whether they came as JSON or in a file, and finds what they resolve."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from baserate.errors import Cause, Conflict, Location, Problem, ProblemList
 from baserate.intake.series import off_grid, placed
@@ -17,7 +16,7 @@ from baserate.model.requests import needs_reason
 from baserate.model.resolutions import PendingResolutions
 from baserate.model.series import Observations, points
 from baserate.model.times import UNTIMED
-from baserate.scoring.arrays import Bools, Floats, Ints, closes_run, constant, opens_run
+from baserate.scoring.arrays import Bools, Floats, Ints, closes_run, constant, opens_run, taken
 
 # A hub revises its past all the time. That needs a reason only if it moves an outcome.
 REVISED = "Revised in the file."
@@ -52,8 +51,8 @@ def observe(
     asked, catalogue = plan.observations, plan.catalogue
     rows, position, point = _distinct(plan, problems)
     held_points, held = _latest(stored)
-    before = _looked_up(held_points, held, point, np.nan)
-    same = before == asked.value[rows]
+    before, value = _value_at(held_points, held, point), asked.value.take(rows)
+    same = before == value
 
     linked = np.flatnonzero(
         events.has("series")
@@ -62,7 +61,7 @@ def observe(
     )
     series = events["series"][linked]
     about = points(series, catalogue.on_grids(Grid.positions, series, events["time"][linked]))
-    source = _looked_up(point, np.arange(len(point)), about, -1)
+    source = _row_of(point, about)
 
     def where(at: int) -> str:
         one = catalogue[asked.series[rows[at]]]
@@ -77,10 +76,10 @@ def observe(
 
         problems.report(np.flatnonzero(marks).tolist(), problem, Conflict)
 
+    reason = taken(asked.reason, rows) if len(rows) else rows
     revised = ~same & ~np.isnan(before)
     unexplained = (
-        revised
-        & np.array([not each and not plan.named for each in asked.reasons])[asked.reason[rows]]
+        revised & np.array([not each and not plan.named for each in asked.reasons])[reason]
     )
     refuse(
         unexplained,
@@ -96,11 +95,11 @@ def observe(
     )
     is_new = ~same & ~unexplained & ~early
 
-    fresh = np.append(is_new, False)[source]
+    fresh = np.append(is_new, False).take(source)
     outcome = np.where(
         fresh,
-        np.append(asked.value[rows], np.nan)[source],
-        _looked_up(held_points, held, about, np.nan),
+        value.take(source) if len(rows) else np.nan,
+        _value_at(held_points, held, about),
     )
     awaiting = np.zeros(len(events), dtype=bool)
     awaiting[newcomers] = ~events.has("resolved_at")[newcomers]
@@ -123,7 +122,7 @@ def observe(
         constant(RESOLVED, len(linked)),
         outcome[wanted],
         constant(UNTIMED, len(linked)),
-        np.append(asked.reason, 0)[source],
+        taken(asked.reason, source) if len(asked) else 0 * source,
         asked.reasons,
         lambda at: asked.location(int(source[at])) if source[at] >= 0 else "",
     )
@@ -133,9 +132,9 @@ def observe(
     signatures = [(author, why) for why in asked.reasons] + [
         (author, why or REVISED) for why in asked.reasons
     ]
-    by = asked.reason[kept] + len(asked.reasons) * revised[new]
+    by = reason[new] + len(asked.reasons) * revised[new] if revised.any() else reason[new]
     signed = Signed(constant(now, len(kept)), by, signatures)
-    values = Observations(asked.series[kept], position[new], asked.value[kept], signed.received_at)
+    values = Observations(asked.series[kept], position[new], value[new], signed.received_at)
     return events, Observed(values, asked.time[kept], signed, int(same.sum())), resolutions
 
 
@@ -161,7 +160,11 @@ def _distinct(plan: SeriesPlan, problems: ProblemList) -> tuple[Ints, Ints, Ints
     point = points(series, position)
     order = np.argsort(point, kind="stable")
     order = order[~off[order]] if off.any() else order
-    rows, position, point = rows.take(order), position.take(order), point.take(order)
+    rows, position, point = (
+        order if known.all() else rows.take(order),
+        position.take(order),
+        point.take(order),
+    )
     if (first := opens_run(point)).all():
         return rows, position, point
     clashes = np.flatnonzero(~first & opens_run(asked.value[rows]))
@@ -190,9 +193,16 @@ def _latest(stored: Observations) -> tuple[Ints, Floats]:
     return point[last], stored.value[last]
 
 
-def _looked_up(keys: Ints, values: NDArray[Any], sought: Ints, blank: float) -> NDArray[Any]:
-    """Return the value of each sought key, or `blank`. `keys` are distinct and ascending."""
+def _row_of(keys: Ints, sought: Ints) -> Ints:
+    """Return the row of each sought key, or −1. `keys` are distinct and ascending."""
     if not len(keys):
-        return np.full(len(sought), blank)
+        return constant(-1, len(sought))
     at = np.minimum(keys.searchsorted(sought), len(keys) - 1)
-    return np.where(keys.take(at) == sought, values.take(at), blank)
+    return np.where(keys.take(at) == sought, at, -1)
+
+
+def _value_at(keys: Ints, values: Floats, sought: Ints) -> Floats:
+    """Return the value of each sought key, or NaN."""
+    if not len(keys):
+        return np.broadcast_to(np.nan, len(sought))
+    return np.append(values, np.nan).take(_row_of(keys, sought))

@@ -61,11 +61,11 @@ def plan_series(
         raise Invalid(f"a tournament holds at most {MOST_SERIES:,} series")
     for key, each in enumerate(new, next_key):
         each.key, each.created_at = key, now
-    keys = np.array([*(each.key if each else -1 for each in series), -1])
+    keys = np.array([*(each.key if each else -1 for each in series), -1], np.int32)
     catalogue = Catalogue({each.key: each for each in series if each})
 
     events = upload.events
-    upload = replace(upload, events=events.changed(series=keys[events["series"]]))
+    upload = replace(upload, events=events.changed(series=keys[events["series"]].astype(np.int64)))
     upload = upload.only(upload.events.has("series") == events.has("series"))
     if upload.events.has("series").any():
         upload = _with_horizons(upload, catalogue, named=named)

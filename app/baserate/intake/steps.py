@@ -9,8 +9,8 @@ import numpy as np
 from baserate.model.grid import Grid, Step, Unit, days_of_month, grid_through, to_local, units_of
 from baserate.model.series import Series
 from baserate.model.times import DAY, SECOND
-from baserate.scoring.arrays import Ints, opens_run
-from baserate.scoring.keys import distinct_values, mixed, ranked
+from baserate.scoring.arrays import Ints, opens_run, scattered, stable_order
+from baserate.scoring.keys import mixed
 
 HOUR = 3600 * SECOND
 # Days without a weekend among them are weekdays once they span this many.
@@ -31,24 +31,22 @@ def settle_grids(
     `times[i]` is one of `series[of[i]]`. Origins need not lie on the grid, so they count only where
     a series has no more times than origins. A series with few times takes the commonest step.
     """
-    distinct, bounds, rank = _by_series(of, times, len(series))
-    if len(origins):
-        sparse = np.diff(bounds) <= np.diff(_by_series(of_origins, origins, len(series))[1])
-        if (extra := sparse[of_origins]).any():
-            both = np.append(of, of_origins[extra]), np.append(times, origins[extra])
-            distinct, bounds, rank = _by_series(*both, len(series))
-    running = np.append(0, np.cumsum(mixed(distinct).take(rank)))
     # Most series have the same times as many others, and are then looked at once.
+    patterns = np.zeros((2, len(series)), dtype=np.int64)
+    for pattern, owner, values in zip(patterns, (of, of_origins), (times, origins), strict=True):
+        np.add.at(pattern, owner, mixed(values))
     alike = defaultdict(list)
-    for at, (one, pattern) in enumerate(
-        zip(series, np.diff(running[bounds]).tolist(), strict=True)
-    ):
+    for at, (one, pattern) in enumerate(zip(series, mixed(*patterns).tolist(), strict=True)):
         if one.step is None or one.start is None:
             alike[pattern, one.step, one.timezone].append(at)
+    chosen = np.array([members[0] for members in alike.values()], dtype=np.intp)
+    examples = (
+        _of_each(chosen, *each, len(series)) for each in ((of, times), (of_origins, origins))
+    )
 
     found, usual = [], Counter[Step]()
-    for (_, stated, zone), members in alike.items():
-        own = distinct[rank[bounds[members[0]] : bounds[members[0] + 1]]]
+    for ((_, stated, zone), members), own, starts in zip(alike.items(), *examples, strict=True):
+        own = np.union1d(own, starts) if len(own) <= len(starts) else own
         step = stated or _step(own, zone, numbered=numbered)
         found.append((members, own, zone, step, stated is None))
         if step:
@@ -62,12 +60,11 @@ def settle_grids(
             series[at].step, series[at].start = step, start
 
 
-def _by_series(of: Ints, times: Ints, count: int) -> tuple[Ints, Ints, Ints]:
-    """Return the distinct times, and each series' run of ascending positions among them."""
-    distinct, rank = ranked(times)
-    pairs = distinct_values(of.astype(np.int64) * len(distinct) + rank)
-    bounds = pairs.searchsorted(np.arange(count + 1) * len(distinct))
-    return distinct, bounds, pairs - np.repeat(np.arange(count) * len(distinct), np.diff(bounds))
+def _of_each(chosen: Ints, of: Ints, times: Ints, count: int) -> list[Ints]:
+    """Return the distinct times of each of the chosen series, which ascend."""
+    rows = np.flatnonzero((scattered(chosen, count) >= 0).take(of))
+    rows = rows[stable_order(of[rows])]
+    return list(map(np.unique, np.split(times[rows], of[rows].searchsorted(chosen[1:]))))
 
 
 def _step(times: Ints, zone: str, *, numbered: bool) -> Step | None:

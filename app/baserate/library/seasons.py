@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from baserate.errors import BaserateError, Invalid, Location, TableLocation, as_parameter
 from baserate.evaluation.selection.season import Season
@@ -49,12 +50,8 @@ def season_of(
     if observations is None:
         upload = read_upload(source, options)
     else:
-        both = parallel.together(
-            lambda: read_upload(source, options),
-            lambda: _past(observations, options),
-            size=parallel.WORTH_SHARING,
-        )
-        upload = with_past(*both)
+        reads = partial(read_upload, source, options), partial(_past, observations, options)
+        upload = with_past(*parallel.together(*reads, size=parallel.WORTH_SHARING))
     snapshot, receipt = snapshot_of(upload, source_name(data), options, scope.timing or "last")
     receipt["skipped"] = [problem.worded(as_keyword) for problem in receipt["skipped"]]
     if by and (blank := tag_column(snapshot.events, snapshot.catalogue, by).null_count()):

@@ -14,7 +14,7 @@ from baserate.model.hubs import of_hub, target_ends
 from baserate.model.resolutions import Resolutions
 from baserate.model.series import Catalogue
 from baserate.model.times import NEVER, UNTIMED
-from baserate.scoring.arrays import Ints, constant
+from baserate.scoring.arrays import Ints, constant, shrunk, taken
 from baserate.scoring.forecasts import Shape
 from baserate.scoring.keys import mixed, number_tuples, ranked
 
@@ -81,16 +81,16 @@ def event_columns(
         position[linked] = catalogue.on_grids(
             Grid.positions, events["series"][linked], events["time"][linked]
         )
-    return {
+    columns = {
         **{name: events[name] for name in same},
         "resolved": events["status"] == RESOLVED,
         "annulled": events["status"] == ANNULLED,
         "dateless": ~events.has("closes_at") & (known_by == NEVER) & ~is_hubs & ~linked,
-        "outcome": np.where(events.has("outcome"), events["outcome"] + 0.0, 0.0),
+        "outcome": _or(events, "outcome", 0.0),
         "known_by": known_by,
         "open_until": events.open_until,
         "secret_until": events.secret_until,
-        "weight": np.where(events.has("weight"), events["weight"], 1.0),
+        "weight": _or(events, "weight", 1.0),
         "grouped": events.has("cluster") & ~is_hubs,
         "of_series": linked,
         "position": position,
@@ -98,6 +98,12 @@ def event_columns(
         **_kinds(events, shapes, classes),
         **_shuffled(events, catalogue),
     }
+    return {name: shrunk(column) for name, column in columns.items()}
+
+
+def _or(events: Events, name: str, usual: float) -> NDArray[Any]:
+    stated = events.has(name)
+    return events[name] if stated.all() else np.where(stated, events[name], usual)
 
 
 def _stored_at(events: Events, resolutions: Resolutions) -> EventColumns:
@@ -126,32 +132,25 @@ def _kinds(events: Events, shapes: dict[Shape, int], classes: dict[Hashable, int
     names, named = encoded(events.text("reference_class"))
     series = np.where(events.of_kind("numeric"), events["series"], -1)
     which, first = number_tuples(events["definition"], named, series + 1)
-    found = []
-    for code, name, key in zip(
-        *(each[first].tolist() for each in (events["definition"], named, series)), strict=True
-    ):
-        definition = events.definitions[code]
-        outcomes = (definition.kind, definition.categories and definition.labels)
-        class_ = (outcomes, names[name] if key < 0 else key)
-        found.append(
-            (
-                code,
-                classes.setdefault(outcomes, len(classes)),
-                classes.setdefault(class_, len(classes)),
-            )
-        )
-    columns = dict(zip(("shape", "outcomes", "class"), np.array(found).T, strict=True))
+    possible = [(each.kind, each.categories and each.labels) for each in events.definitions]
+    code, name, key = (each[first].tolist() for each in (events["definition"], named, series))
+    own = [(possible[c], names[n] if k < 0 else k) for c, n, k in zip(code, name, key, strict=True)]
+    columns = {
+        "shape": np.array(code),
+        "outcomes": np.array([classes.setdefault(each[0], len(classes)) for each in own]),
+        "class": np.array([classes.setdefault(each, len(classes)) for each in own]),
+    }
     used, shape = ranked(columns["shape"])
     numbered = [shapes.setdefault(events.definitions[at].shape, len(shapes)) for at in used]
     columns["shape"] = np.array(numbered)[shape]
-    return {name: np.ascontiguousarray(column).take(which) for name, column in columns.items()}
+    return {name: taken(column, which) for name, column in columns.items()}
 
 
 def _shuffled(events: Events, catalogue: Catalogue) -> EventColumns:
     """Hash each event, and its cluster. The events of series are clustered by origin."""
     linked, shuffle = events.has("series"), np.empty(len(events), dtype=np.int64)
-    shuffle[~linked] = _hashes(events.ids.filter(~linked).to_list())
-    cluster = shuffle.copy()
+    shuffle[~linked] = _hashes(events.ids.filter(~linked))
+    cluster = shuffle.copy() if linked.any() or events.has("cluster").any() else shuffle
     if linked.any():
         own = events.take(linked)
         keys, series = ranked(own["series"])
@@ -171,5 +170,5 @@ def cluster_hashes(names: Iterable[str]) -> Ints:
 
 
 def _hashes(texts: Iterable[str]) -> Ints:
-    digests = b"".join([blake2b(text.encode(), digest_size=8).digest() for text in texts])
-    return np.frombuffer(digests, ">i8").astype(np.int64)
+    digests = (blake2b(text.encode(), digest_size=8).digest() for text in texts)
+    return np.fromiter(digests, "S8").view(">i8").astype(np.int64)

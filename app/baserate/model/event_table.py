@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from baserate.model.events import ANNULLED, EVENT_STATUSES, UNRESOLVED, Definition, Event
 from baserate.model.times import DAY, LATEST, NEVER, UNTIMED
-from baserate.scoring.arrays import Bools, Ints, Rows, constant, scattered
+from baserate.scoring.arrays import Bools, Ints, Rows, constant, scattered, shrunk
 from baserate.scoring.keys import number_keys
 
 # The columns of numbers, each with the value that stands for None.
@@ -76,7 +76,7 @@ class Events:
             for part in parts
         ]
         numbers = {
-            name: np.concatenate([part[name] for part in parts])
+            name: shrunk(np.concatenate([part[name] for part in parts]))
             for name in {name for part in parts for name in part.numbers} - {"definition"}
         }
         if len(codes) > 1:
@@ -125,13 +125,19 @@ class Events:
         else:
             size, at = len(rows), pl.Series(rows.astype(np.uint32))
             texts = {name: column.gather(at) for name, column in self.texts.items()}
-        numbers = {name: column[rows] for name, column in self.numbers.items()}
+        numbers = {
+            name: constant(each[0], size, each.dtype)
+            if each.strides == (0,) and len(each)
+            else each[rows]
+            for name, each in self.numbers.items()
+        }
         return Events(size, self.definitions, numbers, texts)
 
     def changed(self, **columns: NDArray[Any] | pl.Series) -> "Events":
         """Return the events with these columns in place of their own."""
         texts = {name: each for name, each in columns.items() if isinstance(each, pl.Series)}
         numbers = {name: each for name, each in columns.items() if isinstance(each, np.ndarray)}
+        numbers = {name: shrunk(each) for name, each in numbers.items()}
         return replace(self, numbers={**self.numbers, **numbers}, texts={**self.texts, **texts})
 
     def redefined(
@@ -208,10 +214,17 @@ class Events:
         row = np.repeat(rows, parts.list.len().to_numpy() // 2)
         return pl.DataFrame({"row": row, "name": flat[::2], "value": flat[1::2]})
 
+    def may_have(self, tag: str) -> bool:
+        """Say whether any event may have this tag, without taking all their tags apart."""
+        return (
+            "tags" in self.texts
+            and self.texts["tags"].str.contains(tag + TAG_MARK, literal=True).any()
+        )
+
     def tag(self, name: str) -> pl.Series:
         """Return each event's own value of a tag, or null."""
-        if "tags" not in self.texts:
-            return self.text("tags")
+        if not self.may_have(name):
+            return pl.Series(dtype=pl.String).clear(self.size)
         own = self.tag_table.filter(pl.col("name") == name)
         return gathered(own["value"], scattered(own["row"].to_numpy(), self.size))
 

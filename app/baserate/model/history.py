@@ -12,6 +12,7 @@ from baserate.scoring.arrays import (
     Ints,
     Rows,
     bounds_of,
+    in_order,
     opens_run,
     spliced,
     stable_order,
@@ -93,6 +94,8 @@ class History:
 
     def by_entrant(self) -> "History":
         """Sort by entrant, then event, then time."""
+        if in_order(self.entrant, self.event, self.made_at):
+            return self
         order, own = stable_order(self.entrant, self.event, self.made_at), self.forecasts
         entrant, event, made_at, received_at = (taken(each, order) for each in self._columns)
         form, width = taken(own.form, order), taken(own.width, order)

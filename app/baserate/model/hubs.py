@@ -8,12 +8,12 @@ import polars as pl
 
 from baserate.model.event_table import Events, encoded
 from baserate.model.times import DAY, NEVER, to_micros
-from baserate.scoring.arrays import Bools, Ints
+from baserate.scoring.arrays import Bools, Ints, constant
 
 
 def of_hub(events: Events) -> Bools:
     """Mark the events that `import-hub` made, whose ids end in their output types."""
-    if "tags" not in events.texts:
+    if not events.may_have("output_type"):
         return np.zeros(len(events), dtype=bool)
     ends = pl.lit(events.ids).str.ends_with("|" + pl.lit(events.tag("output_type")))
     return pl.select(ends.fill_null(False)).to_series().to_numpy()
@@ -21,8 +21,8 @@ def of_hub(events: Events) -> Bools:
 
 def target_ends(events: Events) -> Ints:
     """Return the end of the day that each event is about, by the hubs' tags for it; else NEVER."""
-    if "tags" not in events.texts:
-        return np.full(len(events), NEVER)
+    if not (events.may_have("target_end_date") or events.may_have("target_date")):
+        return constant(NEVER, len(events))
     texts, which = encoded(events.tag("target_end_date").fill_null(events.tag("target_date")))
     return np.array(list(map(_end_of_day, texts)))[which]
 

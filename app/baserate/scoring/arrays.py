@@ -35,6 +35,14 @@ def constant(value: Any, count: int, dtype: DTypeLike = np.int64) -> Ints:
     return one if count == 1 else np.broadcast_to(one, count)
 
 
+def shrunk(values: NDArray[Any]) -> NDArray[Any]:
+    """Return a long column as a `constant` if its values are all equal."""
+    is_long = len(values) > 10_000 and values.strides != (0,) and values.itemsize > 1
+    if is_long and values[0] == values[-1] and (values == values[0]).all():
+        return constant(values[0], len(values), values.dtype)
+    return values
+
+
 def taken(values: Ints, rows: Ints) -> Ints:
     """Return `values[rows]`, as a `constant` if they are all equal."""
     if len(rows) > 1000 and (values.strides == (0,) or (values == values[0]).all()):
@@ -92,6 +100,8 @@ def stable_order(*columns: Ints) -> Ints:
 
     It is `np.lexsort`, made quick for columns that are in order already or hold small numbers.
     """
+    if len(columns) > 1 and in_order(*columns):
+        return np.arange(len(columns[0]))
     order: Ints | None = None
     for column in reversed(columns):
         keys = column if order is None else column.take(order)
@@ -102,6 +112,19 @@ def stable_order(*columns: Ints) -> Ints:
         step = np.argsort(keys, kind="stable")
         order = step if order is None else order.take(step)
     return np.arange(len(columns[0])) if order is None else order
+
+
+def in_order(*columns: Ints) -> bool:
+    """Say whether rows are sorted by the first column, then the second, and so on."""
+    tied: Bools | None = None
+    for column in columns:
+        if column.strides == (0,):
+            continue
+        falls, same = column[1:] < column[:-1], column[1:] == column[:-1]
+        if (falls if tied is None else falls & tied).any():
+            return False
+        tied = same if tied is None else same & tied
+    return True
 
 
 def bounds_of(opens: Bools) -> Ints:

@@ -4,6 +4,9 @@ import numpy as np
 
 from baserate.scoring.arrays import Ints, opens_run
 
+# So many numbers stay in the processor's cache.
+_AT_ONCE = 32_768
+
 
 def number_keys(keys: Ints) -> tuple[Ints, Ints]:
     """Number non-negative keys in order of first appearance, and return each one's first row.
@@ -47,13 +50,16 @@ def number_tuples(*columns: Ints) -> tuple[Ints, Ints]:
 
 def mixed(*columns: Ints) -> Ints:
     """Hash each row of some columns to 64 bits, with the finaliser of Steele's SplitMix64."""
-    bits = np.zeros(len(columns[0]), np.uint64)
-    for column in columns:
-        bits += column.astype(np.int64, copy=False).view(np.uint64) + np.uint64(0x9E3779B97F4A7C15)
-        for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
-            bits ^= bits >> np.uint64(shift)
-            bits *= np.uint64(factor)
-    return bits.view(np.int64)
+    hashes = np.zeros(len(columns[0]), np.int64)
+    for at in range(0, len(hashes), _AT_ONCE):
+        bits = hashes[at : at + _AT_ONCE].view(np.uint64)
+        for column in columns:
+            bits += column[at : at + _AT_ONCE].astype(np.uint64) + np.uint64(0x9E3779B97F4A7C15)
+            for shift, factor in (30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB):
+                bits ^= bits >> np.uint64(shift)
+                bits *= np.uint64(factor)
+            bits ^= bits >> np.uint64(31)
+    return hashes
 
 
 def ranked(values: Ints) -> tuple[Ints, Ints]:
@@ -67,6 +73,8 @@ def ranked(values: Ints) -> tuple[Ints, Ints]:
     if len(values) < 1000:
         return np.unique(values, return_inverse=True)
     low, high = int(values.min()), int(values.max())
+    if low == high:
+        return values[:1].copy(), np.zeros(len(values), dtype=np.intp)
     if high - low <= 2 * len(values):
         seen = np.zeros(high - low + 1, dtype=bool)
         seen[offsets := values - low] = True

@@ -4,13 +4,13 @@ from pytest import approx
 
 from baserate.evaluation.ranking import methods
 from baserate.evaluation.ranking.bootstrap import Buckets
-from baserate.evaluation.scores.cells import Cells
+from baserate.evaluation.scores.cells import Cells, Weights
 
 
 def cells_of(matrix, weight):
     row, event = np.nonzero(~np.isnan(matrix))
     bounds = np.searchsorted(row, np.arange(len(matrix) + 1))
-    return Cells(bounds, event, matrix[row, event], weight, np.ones(len(weight)))
+    return Cells(bounds, event, matrix[row, event], Weights(weight), np.ones(len(weight)))
 
 
 def drawn(entrants, events, filled):

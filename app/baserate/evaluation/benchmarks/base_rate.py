@@ -119,7 +119,10 @@ def _frequencies(past: Past, members: Bools, elapsed: Floats) -> tuple[Floats, F
         return counted
 
     seen = counts(outcome, past.first, past.end)
-    seen -= counts(outcome[past.by_cluster], *past.own_cluster(past.first))
+    if past.is_clustered:
+        seen -= counts(outcome[past.by_cluster], *past.own_cluster(past.first))
+    else:
+        seen[np.arange(len(seen)), state.outcome[past.events].astype(np.intp)] -= past.knows_itself
     total = seen.sum(axis=1, keepdims=True)
     stand_in = (seen + 1) / (total + size)  # Laplace's (1814) rule of succession.
 

@@ -33,6 +33,13 @@ class Builder:
         self.size += len(forecasts)
 
     def forecasts(self) -> Forecasts:
+        if (
+            len(self.parts) == 2
+            and len(self.parts[1]) == len(self.source)
+            and (np.diff(self.source) == 1).all()
+            and self.source[0] == 1
+        ):
+            return self.parts[1]  # One `put` gave every event its own.
         return Forecasts.join(self.parts)[self.source]
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from baserate.evaluation.selection.season import Season
 from baserate.evaluation.selection.state import State
 from baserate.model.times import NEVER
-from baserate.scoring.arrays import Ints, stable_order
+from baserate.scoring.arrays import Bools, Ints, scattered, stable_order
 from baserate.scoring.keys import ranked
 
 # Events learn from their class, or from all that have the same possible outcomes.
@@ -50,6 +50,18 @@ class Past:
         first = np.searchsorted(place[order], start)
         end = np.searchsorted(place[order], start + rank[len(members) :], side="right")
         return cls(state, events, members[order], first, end)
+
+    @property
+    def is_clustered(self) -> bool:
+        columns = self.state.columns
+        return bool((columns["cluster"] != columns["shuffle"]).any())
+
+    @property
+    def knows_itself(self) -> Bools:
+        """Mark the events that lie in their own range, which is all of a cluster of one."""
+        place = scattered(self.known, self.state.size)[self.events]
+        within: Bools = (self.first <= place) & (place < self.end)
+        return within
 
     @cached_property
     def by_cluster(self) -> Ints:

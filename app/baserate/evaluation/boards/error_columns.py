@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from baserate.evaluation.scores.cells import Weights
 from baserate.evaluation.scores.table import Chunk, ScoreTable
 from baserate.scoring import parallel, quantiles
 from baserate.scoring.arrays import Floats, ratio
@@ -23,7 +24,7 @@ def error_columns(table: ScoreTable) -> dict[str, Floats]:
     if table.time_averaged or table.kinds != {"numeric"}:
         return {name: np.full(cells.rows, np.nan) for name in fields}
     outcome = np.log1p(np.maximum(state.outcome, 0)) if table.log1p else state.outcome
-    weight = state.columns["weight"] * (cells.weight > 0)
+    weights, sizes = Weights(state.columns["weight"] * (cells.weight > 0)), np.abs(outcome)
 
     def centre(block: Block) -> Floats:
         return block.mean() if table.rule.reads == "mean" else block.quantiles((0.5,))[:, 0]
@@ -38,17 +39,15 @@ def error_columns(table: ScoreTable) -> dict[str, Floats]:
     def of_chunk(chunk: Chunk) -> list[Floats]:
         own, forecasts = chunk
         rows, pairs = (
-            replace(own, weight=weight),
+            replace(own, weights=weights),
             state.pairs(forecasts, own.event, log1p=table.log1p),
         )
-        point, y = (
-            pairs.map(centre),
-            outcome if own.rows == 1 and len(own.event) == state.size else outcome.take(own.event),
-        )
+        events = slice(None) if own.rows == 1 and len(own.event) == state.size else own.event
+        point, y, actual = pairs.map(centre), outcome[events], sizes[events]
         with np.errstate(over="ignore", invalid="ignore"):
             error = point - y
             bias, square = rows.means(error), rows.means(error * error)
-            size, actual = np.abs(error, out=error), np.abs(y)
+            size = np.abs(error, out=error)
             mae, both = rows.means(size), np.add(np.abs(point, out=point), actual, out=point)
             share = np.divide(size, both, out=size, where=both != 0)
             found = [

@@ -11,26 +11,44 @@ from baserate.scoring.arrays import Bools, Floats, Ints, ratio, run_sums
 
 
 @dataclass(frozen=True)
+class Weights:
+    """Each event's weight by key, or 0 if it is not on the board. All its cells share this."""
+
+    by_event: Floats
+
+    @cached_property
+    def events(self) -> Ints:
+        return np.flatnonzero(self.by_event != 0)
+
+    @cached_property
+    def are_ones(self) -> bool:
+        return bool((self.by_event.take(self.events) == 1).all())
+
+
+@dataclass(frozen=True)
 class Cells:
     """Row i answered the events `event[bounds[i]:bounds[i + 1]]`, and got `score` on each.
 
-    `weight` and `stand_in`, the score of a skip, are indexed by event key. An event that is not on
-    the board has weight 0.
+    `weight` and `stand_in`, the score of a skip, are indexed by event key.
     """
 
     bounds: Ints
     event: Ints
     score: Floats
-    weight: Floats
+    weights: Weights
     stand_in: Floats
 
     @property
     def rows(self) -> int:
         return len(self.bounds) - 1
 
-    @cached_property
+    @property
+    def weight(self) -> Floats:
+        return self.weights.by_event
+
+    @property
     def events(self) -> Ints:
-        return np.flatnonzero(self.weight)
+        return self.weights.events
 
     @cached_property
     def answered(self) -> Ints:
@@ -44,7 +62,7 @@ class Cells:
     @cached_property
     def cell_weight(self) -> Floats | None:
         """Each cell's weight, or None if all are 1."""
-        return None if (self.weight[self.events] == 1).all() else self.weight.take(self.event)
+        return None if self.weights.are_ones else self.weight.take(self.event)
 
     @cached_property
     def row_weight(self) -> Floats:
@@ -109,7 +127,7 @@ class Cells:
 
     def on(self, events: Bools) -> "Cells":
         """Return the cells of a board with only these events."""
-        return replace(self.where(events.take(self.event)), weight=self.weight * events)
+        return replace(self.where(events.take(self.event)), weights=Weights(self.weight * events))
 
 
 BoardColumns = dict[str, NDArray[Any]]

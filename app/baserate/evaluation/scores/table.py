@@ -14,7 +14,7 @@ from baserate.evaluation.benchmarks.classes import Classes
 from baserate.evaluation.benchmarks.skips import skip_losses
 from baserate.evaluation.panel import Panel
 from baserate.evaluation.scores import rule_choice
-from baserate.evaluation.scores.cells import Cells
+from baserate.evaluation.scores.cells import Cells, Weights
 from baserate.evaluation.scores.record import Record
 from baserate.evaluation.selection.season import Season
 from baserate.evaluation.selection.state import State, chosen_events
@@ -307,4 +307,4 @@ def _cells(
         lambda: np.concatenate([part.score for part in parts]),
         size=len(parts[0].score),
     )
-    return roster[answered > 0], Cells(np.cumsum(sizes), event, score, weight, stand_in)
+    return roster[answered > 0], Cells(np.cumsum(sizes), event, score, Weights(weight), stand_in)

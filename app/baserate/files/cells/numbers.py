@@ -88,7 +88,8 @@ class Numbers:
         return values, blank
 
     def _typed(self, cells: pl.Series) -> tuple[Floats, Bools]:
-        values, blank = as_float64(cells).to_numpy(), cells.is_null().to_numpy()
+        values = as_float64(cells).to_numpy()
+        blank = cells.is_null().to_numpy() if cells.has_nulls() else np.zeros(len(cells), bool)
         if not self.reader.options.na:
             return values, blank
         blank = blank | np.isin(values, self.blank_numbers)

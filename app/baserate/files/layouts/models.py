@@ -13,7 +13,7 @@ from baserate.files.limits import check_limit
 from baserate.model.batch import Batch, Part
 from baserate.model.events import Definition
 from baserate.model.times import UNTIMED
-from baserate.scoring.arrays import Floats, Ints, constant
+from baserate.scoring.arrays import Floats, Ints, constant, shrunk
 from baserate.scoring.forecasts import Forecasts, Form
 from baserate.wording import counted, listed, quoted
 
@@ -58,7 +58,7 @@ def gather_models(
         ]
     )
     width = np.repeat(np.array([each.shape[1] for each in values], np.int32), counts)
-    forecasts = Forecasts.packed(np.repeat(np.array(forms, np.uint8), counts), width, flat)
+    forecasts = Forecasts.packed(np.repeat(np.array(forms, np.uint8), counts), shrunk(width), flat)
     entrant = np.repeat(np.arange(len(kept), dtype=np.int32), counts)
     starts, names = np.cumsum(counts) - counts, list(layout.models)
 
