@@ -22,6 +22,7 @@ READS = [
     "/comparison?a={a}&b={b}",
     "/recalibration?entrant={a}",
     "/decision-value?entrant={a}&cost=1&loss=4",
+    "/monitor?entrant={a}",
     "/forecasts?entrant={a}",
     "/events",
     "/entrants",
@@ -60,6 +61,12 @@ SMALL_CALLS = [
     ("POST", "/forecasts", {"event": "new", "entrant": "new", "probability": 0.5}),
     ("POST", "/resolutions", {"event": "new", "outcome": True}),
     ("GET", "/standings", None),
+    ("POST", "/series", {"id": "new", "step": "P1D", "horizon": 7}),
+    ("GET", "/series", None),
+    ("GET", "/series/new", None),
+    ("PATCH", "/series/new", {"title": "New"}),
+    ("POST", "/observations", {"series": "new", "time": "2026-01-31", "value": 1}),
+    ("GET", "/observations", None),
 ]
 
 

@@ -24,7 +24,7 @@ ROLES = ["anonymous", "reader", "entrant", "organiser", "admin"]
 # For the parameters of paths, and the required ones of queries.
 VALUES = {
     "entrant": "p0", "event": "e0", "a": "p0", "b": "base-rate", "by": "g", "cost": 1, "loss": 4,
-    "name": "final", "version": "1", "rest": "nowhere",
+    "name": "final", "version": "1", "rest": "nowhere", "series": "sales",
 }  # fmt: skip
 PAGE_PARAMETERS = {"entrant": ["entrant"], "event": ["event"], "head-to-head": ["a", "b"]}
 # Tried besides the plain request, wherever a route takes all their parameters.
@@ -87,6 +87,7 @@ def sweep(server, shape, size, meter, roles=ROLES, tries=1):
         shape(admin, size)
         closing = {"kind": "binary", "closes_at": "2999-01-01T00:00:00Z"}
         admin.post("/events", json=[{"id": id, **closing} for id in ("next", "spare")])
+        admin.post("/series", json={"id": "sales", "step": "P1D", "horizon": 7, "season": 7})
         admin.post("/standings", json={"id": "final"}).raise_for_status()
         tokens = {"anonymous": None, "admin": ADMIN_TOKEN}
         for role in ("reader", "entrant", "organiser"):

@@ -57,7 +57,7 @@ def test_every_ranking_parameter_and_row_field_is_documented():
     assert [name for name in names if f"`{name}`" not in page] == []
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/library.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/library.md", "docs/series.md"])
 def test_the_python_examples_run(page, demo_server, tmp_path):
     code = "".join(re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.S))
     service = {"BASERATE_URL": demo_server.url, "BASERATE_TOKEN": ADMIN_TOKEN}

@@ -98,7 +98,9 @@ def test_diagnose_advises_in_a_table_and_names_a_missing_column(answers, capsys)
 
 
 def test_every_field_of_a_report_is_documented():
-    page = (ROOT / "docs" / "reports.md").read_text()
+    page = "".join(
+        (ROOT / "docs" / name).read_text() for name in ("reports.md", "series-reference.md")
+    )
     words = set(re.findall(r"\w+", " ".join(re.findall(r"`([^`\n]+)`", page))))
     names = {
         field.name

@@ -27,6 +27,7 @@ SMALL = {
     "unpacked_bytes": 4_000_000,
     "rows": 500,
     "forecasts": 200,
+    "events": 250,
     "compared_entrants": 6,
     "bins": 12,
     "folds": 11,
@@ -99,6 +100,7 @@ ATTEMPTS = {
     "unpacked_bytes": lambda s, n: upload(s, workbook(n)),
     "rows": lambda s, n: upload(s, HEADER + "a,e,0.5,1\n" + "b,e,,1\n" * (n - 1)),
     "forecasts": lambda s, n: upload(s, season(1, n)),
+    "events": lambda s, n: upload(s, "event,outcome\n" + "".join(f"e{at},1\n" for at in range(n))),
     "compared_entrants": lambda s, n: report(s, "/leaderboard", n, ranking="adjusted"),
     "bins": lambda s, n: report(s, "/diagnostics", entrant="player-0", bins=n),
     "folds": lambda s, n: report(s, "/recalibration", entrant="player-0", folds=n),
@@ -107,7 +109,8 @@ ATTEMPTS = {
 }
 
 
-@pytest.mark.parametrize("name", Limits.model_fields)
+# Past `event_rows`, events are stored in blocks and not refused.
+@pytest.mark.parametrize("name", [name for name in Limits.model_fields if name != "event_rows"])
 def test_input_at_a_limit_works_and_input_past_it_is_refused(small, name):
     at, past = (ATTEMPTS[name](small, SMALL[name] + more) for more in (0, 1))
     assert at.is_success, at.text

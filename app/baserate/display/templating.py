@@ -7,7 +7,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from baserate.display import formats, glossary
 from baserate.display.charts import field, reports
-from baserate.model.fields import BASE_RATE, BUILT_IN
+from baserate.model.fields import ABOUT_NAIVE, BASE_RATE, BUILT_IN, NAIVE
 from baserate.wording import counted, verdict_words
 
 FOLDER = Path(__file__).parent
@@ -27,7 +27,8 @@ def environment(*folders: Path) -> Environment:
     )
     templates.globals.update(
         BASE_RATE=BASE_RATE,
-        BUILT_IN=BUILT_IN,
+        NAIVE=NAIVE,
+        BUILT_IN=BUILT_IN | {NAIVE: ABOUT_NAIVE},
         glossary=glossary,
         field=field,
         charts=reports,

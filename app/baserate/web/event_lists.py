@@ -78,7 +78,7 @@ def every_event(view: View) -> EventList:
         found, catalogue = events.every(view.service, view.access)
         later = np.where(found.cutoff == NEVER, found["created_at"], 0)
         order = pl.DataFrame({"cutoff": found.cutoff, "later": later, "id": found.ids}).select(
-            pl.arg_sort_by(pl.all())
+            pl.arg_sort_by("cutoff", "later", "id")
         )
         return EventList(found, catalogue, order.to_series().to_numpy())
 

@@ -49,7 +49,10 @@ def _wis(table: ScoreTable) -> Floats:
     def means(chunk: Chunk) -> list[Floats]:
         cells, forecasts = chunk
         pairs = table.state.pairs(forecasts, cells.event, log1p=table.log1p)
-        return [cells.means(column) for column in pairs.map(read, len(WIS_FIELDS)).T]
+        columns = pairs.map(read, len(WIS_FIELDS))
+        if table.factor is not None:
+            columns[:, : -len(COVERAGES)] *= table.factor[cells.event, None]
+        return [cells.means(column) for column in columns.T]
 
     return np.hstack([means(chunk) for chunk in table.entrant_chunks + table.built_in_chunks])
 
