@@ -28,7 +28,7 @@ RANKINGS = {
     "base_rate": Term(
         "Skips as base rate",
         "the mean over all events. A skipped event counts as a forecast of the base rate, "
-        "so skipping earns nothing",
+        "or on a series as the naive forecast, so skipping earns nothing",
     ),
     "pairwise": Term(
         "Relative skill",
