@@ -12,10 +12,12 @@ from baserate.model.import_options import ImportOptions, join_names, split_names
 from baserate.scoring.forecasts import LEVEL_DECIMALS, Form
 from baserate.wording import listed, quoted
 
-# The Nixtla libraries name a model's other columns after it: `ETS-lo-80`, `NHITS-ql0.1`.
+# The Nixtla libraries name a model's other columns after it: `ETS-lo-80`, `NHITS_ql0.1`.
 _OF_MODEL = re.compile(
-    r"(?P<model>.+)-(?:(?P<side>lo|hi)-(?P<width>[0-9]{1,2}(?:\.[0-9]+)?)|ql(?P<level>0\.[0-9]+)"
-    r"|(?P<median>median)|(?P<parameter>loc|scale|df|mu|lambda|total_count|logits))",
+    r"(?P<model>.+)(?:-(?P<side>lo|hi)-(?P<width>[0-9]{1,2}(?:\.[0-9]+)?)"
+    r"|[-_]ql(?P<level>0\.[0-9]+)|-(?P<median>median)"
+    r"|-(?P<parameter>loc|scale|df|mu|log_mu|std|lambda|total_count|logits|probs|weight"
+    r"|beta_[lr]|spline_knot|spline_height|quantile_knot)(?:[-_][0-9]+)?)",
     re.IGNORECASE,
 )
 _LEVEL = re.compile(r"0?\.[0-9]*[1-9][0-9]*")
