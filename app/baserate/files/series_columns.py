@@ -69,7 +69,7 @@ def series_layout(
     levels = [name for name in header.names if _LEVEL.fullmatch(name.strip())]
 
     if options.entrant_columns == "":
-        changes = dict.fromkeys([*_LONG, "entrant"], "") | {
+        changes = dict.fromkeys([*_LONG, "entrant", "origin"], "") | {
             "outcome": options.outcome or options.value or "value"
         }
     elif is_long:
