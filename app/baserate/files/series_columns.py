@@ -65,7 +65,11 @@ def series_layout(
     has_entrant = (
         options.entrant or options.as_entrant or (options.entrant is None and "entrant" in header)
     )
-    is_long = any(getattr(options, name) for name in _LONG) or ("value" in header and has_entrant)
+    # Among observations, a column called "model" may be a product's.
+    by_model = "model" in header and (options.origin or options.outcome)
+    is_long = any(getattr(options, name) for name in _LONG) or (
+        "value" in header and (has_entrant or by_model)
+    )
     levels = [name for name in header.names if _LEVEL.fullmatch(name.strip())]
 
     if options.entrant_columns == "":
