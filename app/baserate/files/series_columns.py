@@ -25,6 +25,8 @@ _NO_MODEL = re.compile(r"|index|level_0|_*index_level_\d+_*|unnamed:_\d+|fold|wi
 _NUMBER = r"^\s*[-+(]?[$€£]?[.,]?[0-9][0-9 .,'\u00a0\u202f]*([eE][-+]?[0-9]+)?\s*[%$€£)]?\s*$"
 # Prophet's interval is this wide unless its user chose otherwise.
 PROPHET = {"yhat": 0.5, "yhat_lower": 0.1, "yhat_upper": 0.9}
+# Stands for the one model of AutoGluon's and Chronos's frames, whose columns are called `0.1`.
+_BARE_LEVELS = "\0"
 _LONG = ("value", "level", "sample", "level_columns", "sample_columns")
 _NOT_NUMERIC = (
     "probability",
@@ -70,7 +72,8 @@ def series_layout(
     is_long = any(getattr(options, name) for name in _LONG) or (
         "value" in header and (has_entrant or by_model)
     )
-    levels = [name for name in header.names if _LEVEL.fullmatch(name.strip())]
+    levels = _level_names(header)
+    is_one_model = options.as_entrant or not (has_entrant or "model" in header)
 
     if options.entrant_columns == "":
         changes = dict.fromkeys([*_LONG, "entrant", "origin"], "") | {
@@ -78,7 +81,7 @@ def series_layout(
         }
     elif is_long:
         changes = {}
-    elif levels and not options.entrant_columns:
+    elif levels and not options.entrant_columns and not is_one_model:
         changes = {"level_columns": join_names(levels), "entrant_columns": ""}
     else:
         return _with_models(table, header, options)
@@ -90,6 +93,10 @@ def series_layout(
 
 def _usual(header: Header, parameter: str) -> str:
     return next((name for name in SERIES_NAMES[parameter] if name in header), "")
+
+
+def _level_names(header: Header) -> list[str]:
+    return [name for name in header.names if _LEVEL.fullmatch(name.strip())]
 
 
 def _with_models(
@@ -110,6 +117,8 @@ def _with_models(
         chosen = dict(
             _labelled(header, each) for each in ([given] if given in header else split_names(given))
         )
+    elif _level_names(header):
+        chosen = {"model": _BARE_LEVELS}
     elif "yhat" in header:
         chosen = {"prophet": "yhat"}
     else:
@@ -163,6 +172,11 @@ def _is_model(name: str, table: Table, column: int) -> bool:
 
 def _columns_of(header: Header, model: str) -> dict[float, int]:
     """Return a model's columns by level. Its own is the median, unless it has one called so."""
+    if model == _BARE_LEVELS:
+        return {
+            round(float(name), LEVEL_DECIMALS): header.find(name, "entrant_columns")
+            for name in _level_names(header)
+        }
     if plain(model) == "yhat":
         return {
             level: header.find(name, "entrant_columns")
