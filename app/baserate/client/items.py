@@ -97,6 +97,7 @@ def events_in(frame: object) -> Items:
 
 def forecasts_in(table: "bytes | Table", options: ImportOptions, known: Known) -> Items:
     """Read the table here. As an organiser's import it would count as made in time."""
+    from baserate.files.table import plain
     from baserate.model.documents import posted_document
 
     try:
@@ -119,10 +120,10 @@ def forecasts_in(table: "bytes | Table", options: ImportOptions, known: Known) -
         raise Invalid.of(upload.problems.listed or [Problem.at("", "the table has no forecasts")])
 
     # A library's name for its one model is not the entrant's id.
-    ids, is_named = (
-        events.ids.to_list(),
-        not stated or len(batch.entrants) > 1 or bool(options.as_entrant or options.entrant),
-    )
+    is_named = not stated or len(batch.entrants) > 1 or bool(options.as_entrant or options.entrant)
+    if not is_named and isinstance(cell := batch.location(0, "entrant"), TableLocation):
+        is_named = "entrant" in map(plain, cell.columns)
+    ids = events.ids.to_list()
 
     def item(row: int) -> Item:
         form, entrant = Form(batch.forecasts.form[row]), batch.entrants[batch.entrant[row]]
