@@ -100,12 +100,15 @@ def forecasts_in(table: "bytes | Table", options: ImportOptions, known: Known) -
     from baserate.files.table import plain
     from baserate.model.documents import posted_document
 
+    as_holder = options.model_copy(update={"as_entrant": TOKEN_HOLDER})
     try:
         upload = _read(table, options, known)
     except Invalid as error:
         if options.entrant or error.code != "missing_column" or error.location != "entrant":
             raise
-        upload = _read(table, options.model_copy(update={"as_entrant": TOKEN_HOLDER}), known)
+        upload = _read(table, as_holder, known)
+    if upload.series and not (len(upload.batch) or options.as_entrant or options.entrant):
+        upload = _read(table, as_holder, known)  # With no entrant, `value` is read as observed.
     batch = upload.batch
     events, stated = upload.events, upload.series if "id" not in upload.events.texts else None
     if (
