@@ -88,10 +88,10 @@ def json_items(data: "bytes | Table", fields: Collection[str]) -> Any:
 
 
 def events_in(frame: object) -> Items:
-    """Read a frame that has a row for each event, and a column for each field."""
+    """Read a frame that has a row for each event or series, and a column for each field."""
     from baserate.files.formats.frames import frame_records
 
-    events = list(map(_with_texts, frame_records(frame)))
+    events = list(map(_with_texts, map(_with_counts, frame_records(frame))))
     return Items(events, lambda row, name: TableLocation("row", row, (name,) * bool(name)))
 
 
@@ -210,6 +210,13 @@ def _read(table: "bytes | Table", options: ImportOptions, known: Known) -> Uploa
         return Events.of(events)
 
     return read_upload(table, options, stored)
+
+
+def _with_counts(item: Item) -> Item:
+    """Make a series' counts whole again. In a column with a blank, pandas holds them as floats."""
+    counts = {name: item.get(name) for name in ("step", "horizon", "season")}
+    whole = {name: int(n) for name, n in counts.items() if isinstance(n, float) and n.is_integer()}
+    return {**item, **whole}
 
 
 def _with_texts(item: Item) -> Item:
