@@ -15,6 +15,16 @@ def get(client, path, token=None, **parameters):
     return response.json()
 
 
+def pages(client, path, token=None, **parameters):
+    """The items of every page of a list."""
+    page = get(client, path, token, **parameters)
+    found = page["items"]
+    while page["next"]:
+        page = get(client, path, token, **parameters, cursor=page["next"])
+        found += page["items"]
+    return found
+
+
 def rows(client, **parameters):
     """The board's rows by entrant, in its order."""
     return {row["entrant"]: row for row in get(client, "/leaderboard", **parameters)["rows"]}

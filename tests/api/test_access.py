@@ -11,6 +11,7 @@ import pytest
 from baserate.api.bodies import Body
 from baserate.api.parameters import dependants
 from baserate.api.routers import ROUTERS
+from tests.api.backtests import hours
 from tests.api.calls import get, play, post, refusal
 from tests.servers import ADMIN_TOKEN, bearer
 
@@ -22,11 +23,12 @@ NEEDS = {
     "reader": """read_tournament list_entrants read_entrant list_events read_event list_resolutions
         list_forecasts read_leaderboard list_leaderboards list_scores read_history read_sensitivity
         list_standings read_standings read_diagnostics read_comparison read_recalibration
-        apply_recalibration read_decision_value""",
+        apply_recalibration read_decision_value read_monitor list_series read_series
+        list_observations""",
     "entrant": "submit_forecasts import_file",
     "organiser": """change_tournament create_entrant change_entrant delete_entrant create_token
         list_tokens read_token revoke_token create_events change_event delete_event resolve_events
-        freeze_standings export_tournament""",
+        freeze_standings export_tournament create_series change_series record_observations""",
     "admin": "create_tournament delete_tournament restore_tournament",
 }
 LEAST = {name: role for role, names in NEEDS.items() for name in names.split()}
@@ -40,7 +42,7 @@ VARYING = re.compile(r"\d{4}-[\d-]+T[\d:.]+Z|\b(t-)?[0-9a-f]{12}\b(?<!\.[0-9]{12
 def call(server, route, tournament, token, **parameters):
     """Call a route with its documented example, on ids that need not exist."""
     path = route.path_format.format(
-        tournament=tournament, entrant="x", event="x", token="x", name="x"
+        tournament=tournament, entrant="x", event="x", token="x", name="x", series="x"
     )
     for field in route.dependant.query_params:
         fields = field.field_info.annotation.model_fields
@@ -93,6 +95,7 @@ def test_each_role_gets_its_due(server, tournament, route):
 def every_read(client, then):
     """Yield the reply of every route that reads, under each set of the parameters that it takes."""
     ids = {"tournament": client.id, "entrant": "a", "event": "e2", "name": "x", "token": "x"}
+    ids["series"] = "load"
     for route in ROUTES:
         if "GET" not in route.methods or LEAST[route.name] not in ("anyone", "reader"):
             continue
@@ -111,10 +114,13 @@ def every_read(client, then):
 
 def test_no_reply_depends_on_a_forecast_on_an_unresolved_event(server):
     """Two tournaments differ only in a secret forecast, so nothing derived from it may differ."""
-    seen = {}
+    seen, hour = {}, hours()
     for secret in (SECRET, 0.987654):
         with server.tournament(public=True) as admin:
             tokens = tokens_of(admin, secret)
+            post(admin, "/series", {"id": "load", "step": "PT1H", "horizon": 2, "start": hour(0)})
+            ahead = {"series": "load", "time": hour(2), "entrant": "a", "point": secret}
+            post(admin, "/forecasts", ahead)
             then = post(admin, "/resolutions", {"event": "e2", "outcome": 0})["received_at"]
             post(admin, "/resolutions", {"event": "e2", "reopen": True, "reason": "too soon"})
             assert get(admin, "/leaderboard", as_of=then)["events"] == 3
@@ -183,7 +189,7 @@ def test_a_stranger_is_refused_before_its_mistakes_are_named(server, tournament)
 def test_a_body_is_not_awaited_from_whoever_lacks_the_role(demo_server, route):
     with demo_server.tournament() as admin:
         token = post(admin, "/tokens", {"role": "reader"})["token"]
-    path = route.path_format.format(tournament=admin.id, entrant="x", event="x")
+    path = route.path_format.format(tournament=admin.id, entrant="x", event="x", series="x")
     with sending(demo_server, next(iter(route.methods)), path, token, 500) as link:
         assert link.getresponse().status == 403
 

@@ -80,7 +80,7 @@ def attempt(server, data):
     ("member", "line", "path", "value", "cause"),
     [
         ("manifest.json", 1, ["format"], "other", "baserate-export"),
-        ("manifest.json", 1, ["version"], 3, "reads versions 1 to 2"),
+        ("manifest.json", 1, ["version"], 4, "reads versions 1 to 3"),
         ("manifest.json", 1, ["tournament", "rule"], "zero_one", "gamed"),
         ("manifest.json", 1, ["tournament", "first_rule"], None, "if there are forecasts"),
         ("entrants.jsonl", 2, ["id"], "ann", "also on line 1"),

@@ -113,7 +113,7 @@ def test_ordinary_tools_read_an_export(season):
     reply = season.get("export")
     assert reply.headers["content-type"] == "application/octet-stream"
     members = members_of(reply.content)
-    assert json.loads(members["manifest.json"])["version"] == 2
+    assert json.loads(members["manifest.json"])["version"] == 3
     events = [json.loads(line) for line in members["events.jsonl"].splitlines()]
     assert [each["outcome"] for each in events[:5]] == [True, True, None, None, "away"]
     forecasts = pl.read_parquet(members["forecasts.parquet"])

@@ -80,6 +80,12 @@ def test_a_season_calls_every_operation(demo_server, admin, tmp_path):
     assert copy.import_table(io.StringIO(WEATHER))["forecasts"] == 4
     copy.delete()
 
+    cup.add_series({"id": "sales", "step": "P1D", "horizon": 7})
+    assert cup.update_series("sales", season=7) == cup.series("sales") == cup.list_series()[0]
+    cup.observe(series="sales", time="2020-01-31", value=120)
+    assert [each["value"] for each in cup.observations()] == [120]
+    assert cup.monitor("ann").alarm is None
+
     demo = admin.tournament("demo")
     assert list(demo.leaderboard(by="half")) == ["first", "second"]
     assert demo.diagnose("loud", tag={"half": "first"}).n == 1000
@@ -109,7 +115,7 @@ def test_a_list_comes_whole(live, monkeypatch):
     assert [event["id"] for event in live.events(tag={"n": 1})] == [
         f"e{n}" for n in range(1, 40, 2)
     ]
-    assert live.events().to_polars().shape == live.events().to_pandas().shape == (42, 20)
+    assert live.events().to_polars().shape == live.events().to_pandas().shape == (42, 23)
     assert live.resolutions().to_pandas().columns[0] == "event"
 
 
