@@ -17,13 +17,7 @@ from collections.abc import Mapping
 from numpy.typing import ArrayLike
 
 from baserate.scoring.arrays import Floats
-from baserate.scoring.plain_arrays import (
-    Numeric,
-    as_discrete,
-    as_intervals,
-    as_numeric,
-    scores,
-)
+from baserate.scoring.plain_arrays import Numeric, as_discrete, as_intervals, as_numeric, scores
 
 __all__ = [
     "absolute_error", "brier", "crps", "crps_fair", "dss", "interval", "log", "pinball", "rps",

@@ -224,12 +224,11 @@ def test_a_forecast_imported_after_its_observation_resolves_at_once(tournament):
 
 
 def test_a_column_of_entrants_is_not_passed_over(demo_server):
-    """With no column `value`, the file is either refused or read as its entrant's."""
     row = {"entrant": "ann", "series": "a", "origin": day(1), "time": day(2), "point": 1}
     with demo_server.tournament() as admin:
         reply = upload(admin, [row], step="P1D")
         entrants = [each["id"] for each in items(admin, "/entrants")]
-    assert (reply.is_success, entrants) in [(True, ["ann"]), (False, [])]
+    assert (reply.is_success, entrants) == (True, ["ann"])
 
 
 def test_a_files_dates_are_in_the_zone_of_their_stored_series(demo_server):
@@ -237,6 +236,12 @@ def test_a_files_dates_are_in_the_zone_of_their_stored_series(demo_server):
         post(admin, "/series", SALES | {"timezone": "Asia/Tokyo"})
         ok(upload(admin, [value(day(2), 1)]))
         assert items(admin, "/observations")[0]["time"] == "2020-01-01T15:00:00Z"
+
+
+def test_a_value_in_single_precision_is_no_correction(tournament):
+    ok(upload(tournament, [value(day(1), 12 / 7), value(day(2), 12_345_678)]))
+    assert ok(upload(tournament, [value(day(1), 1.7142857)]))["observations"] == 0
+    refusal(upload(tournament, [value(day(2), 12_345_679)]), 409)
 
 
 def test_as_of_sees_the_past_of_a_series_as_it_was(tournament):

@@ -58,9 +58,13 @@ def test_values_are_observed_as_keywords_items_and_frames(shop):
 def test_a_tables_dates_are_those_of_the_series_zone(shop):
     shop.add_series({"id": "a", "step": "P1D", "horizon": 1, "timezone": "Asia/Tokyo"})
     shop.observe(series="a", time=day(2), value=1)
-    shop.observe(pl.DataFrame({"series": "a", "time": [day(3)], "value": 2}), timezone="Asia/Tokyo")
+    shop.observe(pl.DataFrame({"series": "a", "time": [day(3)], "value": 2}))
+    shop.observe(pl.DataFrame({"series": "a", "time": [f"{day(3)}T15:00Z"], "value": 3}))
+    shop.observe(
+        pl.DataFrame({"series": "a", "time": [f"{day(4)} 15:00"], "value": 4}), timezone="UTC"
+    )
     assert [each["time"] for each in shop.observations()] == [
-        datetime(2020, 1, number, 15, tzinfo=UTC) for number in (1, 2)
+        datetime(2020, 1, number, 15, tzinfo=UTC) for number in (1, 2, 3, 4)
     ]
 
 

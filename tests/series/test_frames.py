@@ -217,6 +217,18 @@ def test_a_column_of_models_names_the_entrants():
     assert means(score(frame, observations=history())) == approx({"ets": 0.5, "arima": 1.5})
 
 
+@pytest.mark.parametrize("who", ["entrant", "model"])
+def test_the_one_spare_column_beside_entrants_holds_their_forecasts(who):
+    frame = backtest(guess=1).assign(**{who: "ann"})
+    assert means(score(frame, observations=history())) == approx({"ann": MASE})
+    assert "names the entrants" in refusal(frame.assign(price=2.5), history())
+
+
+def test_a_forecast_needs_an_origin_if_others_have_one():
+    assert "is blank" in refusal(changed(backtest(), 2, cutoff=pd.NaT), history())
+    check_usual(score(pd.concat([history().query("ds <= @DAYS[18]"), backtest()])))
+
+
 def test_a_long_layout_of_quantiles():
     frame, past = long_frames()
     levels = {0.1: -1, 0.5: 1, 0.9: 3}
@@ -241,6 +253,8 @@ def test_a_season_is_a_number_or_a_column_of_either_table():
     named = frame.assign(period=frame.unique_id.map(own))
     assert means(score(named, observations=past, season="period")) == expected
     assert means(score(frame, observations=past.assign(season=past.unique_id.map(own)))) == expected
+    named = past.assign(period=past.unique_id.map(own))
+    assert means(score(frame, observations=named, season="period")) == expected
 
 
 def test_a_stated_step_counts_the_times_that_are_missing():

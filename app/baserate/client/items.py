@@ -23,6 +23,7 @@ from baserate.scoring.forecasts import Form
 
 if TYPE_CHECKING:
     from baserate.files.table import Table
+    from baserate.model.series import StatedSeries
 
 Item = Mapping[str, Any]
 # One item, a list of them, or a table.
@@ -136,7 +137,7 @@ def forecasts_in(table: "bytes | Table", options: ImportOptions, known: Known) -
             time = int(events["time"][event])
             about = {
                 "series": stated.series[events["series"][event]].id,
-                "time": time if stated.numbered else to_datetime(time),
+                "time": _posted_time(stated, time),
             }
         return {
             **about,
@@ -189,15 +190,27 @@ def observations_in(table: "bytes | Table", options: ImportOptions, known: Known
 
     upload = read_observations_file(table, options)
     assert upload.series is not None
-    series, asked = upload.series.series, upload.series.observations
-    show = int if upload.series.numbered else to_datetime
+    stated, asked = upload.series, upload.series.observations
     items = [
-        {"series": series[at].id, "time": show(time), "value": value, "reason": options.reason}
+        {
+            "series": stated.series[at].id,
+            "time": _posted_time(stated, time),
+            "value": value,
+            "reason": options.reason,
+        }
         for at, time, value in zip(
             asked.series.tolist(), asked.time.tolist(), asked.value.tolist(), strict=True
         )
     ]
     return Items(items, lambda row, name: asked.location(row), upload.notes, upload.problems.listed)
+
+
+def _posted_time(stated: "StatedSeries", time: int) -> int | str:
+    """Leave a time with no zone so, for the service to read it in that of its series."""
+    if stated.numbered:
+        return time
+    moment = to_datetime(time)
+    return (moment.replace(tzinfo=None) if stated.floating else moment).isoformat()
 
 
 def _read(table: "bytes | Table", options: ImportOptions, known: Known) -> Upload:

@@ -83,7 +83,7 @@ def wanted_names(options: ImportOptions) -> set[str]:
             names.add(parameter)
         for item in [given, *split_names(given)] if given else []:
             names.update([item, item.partition(":")[2], item.rpartition(":")[2]])
-    if options.event is None:
+    if not options.event:
         names.update(*SERIES_NAMES.values())
     return {plain(name) for name in names} - {""}
 

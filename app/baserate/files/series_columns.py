@@ -84,7 +84,18 @@ def series_layout(
     elif levels and not options.entrant_columns and not is_one_model:
         changes = {"level_columns": join_names(levels), "entrant_columns": ""}
     else:
-        return _with_models(table, header, options)
+        layout, bare = _with_models(table, header, options)
+        if options.entrant_columns or options.as_entrant or not (has_entrant or by_model):
+            return layout, bare
+        if not layout.form:
+            return layout, bare
+        if len(layout.numbers) > 1:
+            cause = (
+                f"a column names the entrants, and there are numbers in {listed(layout.numbers)}"
+            )
+            advice = "name the forecasts with {value} or {level_columns}"
+            raise Invalid.at("value", Cause("ambiguous", cause, advice))
+        changes = {"value": next(iter(layout.numbers))}
     if not has_entrant and options.entrant_columns is None:
         changes |= {"entrant": "model"} if "model" in header else {"as_entrant": "model"}
     options = options.model_copy(update=changes)
@@ -128,7 +139,7 @@ def _with_models(
         return find_layout(bare, header, numeric=True), bare
     if options.as_entrant and len(chosen) == 1:
         chosen = {options.as_entrant: next(iter(chosen.values()))}
-    elif options.as_entrant or options.entrant:
+    elif options.as_entrant:
         cause = f"there are columns for several models, {listed(chosen)}, and one entrant"
         raise Invalid.at(
             "entrant_columns", Cause("ambiguous", cause, "name its column with {entrant_columns}")

@@ -11,22 +11,10 @@ import polars as pl
 from baserate.errors import Cause
 from baserate.files.cells.factors import factorize
 from baserate.files.cells.reader import Reader
-from baserate.files.columns import (
-    ATTRIBUTES,
-    TIMES,
-    Header,
-    Layout,
-    find_layout,
-    wanted_names,
-)
+from baserate.files.columns import ATTRIBUTES, TIMES, Header, Layout, find_layout, wanted_names
 from baserate.files.formats.detection import FORMATS, read_table
 from baserate.files.layouts.events import Keys
-from baserate.files.layouts.uploads import (
-    of_events,
-    of_events_in_series,
-    of_matches,
-    of_series,
-)
+from baserate.files.layouts.uploads import of_events, of_events_in_series, of_matches, of_series
 from baserate.files.layouts.where import chosen_rows
 from baserate.files.series_columns import is_of_series, series_layout
 from baserate.files.table import Table, plain, unreadable

@@ -166,7 +166,9 @@ def check_complete(validator: Validator, targets: Targets, most_numbers: int | N
     def cause(row: int) -> Cause:
         levels = checked.shapes[checked.shape[row]].levels
         text = f"the forecast needs a quantile at each of the levels {', '.join(map(str, levels))}"
-        none = "quantiles and intervals need an event with levels, and this one has none"
+        none = (
+            "quantiles and intervals need an event or a series with levels, and this one has none"
+        )
         return Cause("bad_forecast", text if levels else none)
 
     validator.reject(checked.incomplete, "forecast", cause)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+import polars as pl
 
 from baserate.errors import Cause, Conflict, Location, Problem, ProblemList
 from baserate.intake.series import off_grid, placed
@@ -57,7 +58,7 @@ def observe(
     linked = np.flatnonzero(
         events.has("series")
         & events.of_kind("numeric")
-        & np.isin(events["series"], list(catalogue.by_key), kind="table")
+        & np.isin(events["series"], np.fromiter(catalogue.by_key, int), kind="table")
     )
     series = events["series"][linked]
     about = points(series, catalogue.on_grids(Grid.positions, series, events["time"][linked]))
@@ -78,9 +79,10 @@ def observe(
 
     reason = taken(asked.reason, rows) if len(rows) else rows
     revised = ~same & ~np.isnan(before)
-    unexplained = (
-        revised & np.array([not each and not plan.named for each in asked.reasons])[reason]
-    )
+    reasonless = np.array([not each and not plan.named for each in asked.reasons])
+    unexplained = revised & reasonless[reason]
+    same[unexplained] = _is_rounded(value[unexplained], before[unexplained])
+    unexplained &= ~same
     refuse(
         unexplained,
         lambda at: needs_reason(f"{where(at)} is already {before[at]:.15g}: changing it"),
@@ -168,6 +170,8 @@ def _distinct(plan: SeriesPlan, problems: ProblemList) -> tuple[Ints, Ints, Ints
     if (first := opens_run(point)).all():
         return rows, position, point
     clashes = np.flatnonzero(~first & opens_run(asked.value[rows]))
+    both = asked.value[rows[clashes]], asked.value[rows[clashes - 1]]
+    clashes = clashes[~(_is_rounded(*both) | _is_rounded(*both[::-1]))]
 
     def clash(at: int) -> Problem:
         here, there = int(rows[at]), int(rows[at - 1])
@@ -183,6 +187,14 @@ def _distinct(plan: SeriesPlan, problems: ProblemList) -> tuple[Ints, Ints, Ints
     problems.report(clashes.tolist(), clash)
     first &= ~np.isin(point, point[clashes])
     return rows[first], position[first], point[first]
+
+
+def _is_rounded(values: Floats, exact: Floats) -> Bools:
+    """Mark the values that are `exact` in single precision, as forecasting libraries return it."""
+    single = pl.Series(exact).cast(pl.Float32)
+    written = single.cast(pl.String).cast(pl.Float64)
+    rounded: Bools = (values == single.to_numpy()) | (values == written.to_numpy())
+    return rounded
 
 
 def _latest(stored: Observations) -> tuple[Ints, Floats]:

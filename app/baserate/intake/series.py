@@ -1,5 +1,6 @@
 """Checks a series' definition and its times, and converts a series to its reply."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
@@ -7,13 +8,15 @@ from typing import Any
 import numpy as np
 
 from baserate.errors import Cause, Invalid
+from baserate.model.batch import Upload
 from baserate.model.grid import Grid, Step, from_local
 from baserate.model.limits import LIMITS
 from baserate.model.replies import SeriesReply
 from baserate.model.requests import SeriesChange, SeriesTime
 from baserate.model.series import ID_MARGIN, Catalogue, Series
-from baserate.model.times import EARLIEST, LATEST, SECOND, to_datetime, to_micros
+from baserate.model.times import EARLIEST, LATEST, SECOND, UNTIMED, to_datetime, to_micros
 from baserate.scoring.arrays import Bools, Ints
+from baserate.scoring.keys import ranked
 
 DECLARED_SERIES = tuple(SeriesChange.model_fields)
 
@@ -63,6 +66,30 @@ def time_of(series: Series, given: SeriesTime, location: str) -> int:
         shown
         if series.timezone == "UTC"
         else int(from_local(np.array([shown]), series.timezone)[0])
+    )
+
+
+def in_own_zones(upload: Upload, stored: Mapping[str, Series]) -> Upload:
+    """Move a file's times that have no zone to the zones of their stored series."""
+    stated = upload.series
+    if not stated or not stated.floating or all(e.timezone == "UTC" for e in stored.values()):
+        return upload
+    zones = np.array([*(stored.get(each.id, each).timezone for each in stated.series), "UTC"])
+    names, zone = np.unique(zones, return_inverse=True)
+
+    def moved(series: Ints, times: Ints) -> Ints:
+        times = times.copy()
+        for code, name in enumerate(names.tolist()):
+            rows = np.flatnonzero((zone[series] == code) & (times != UNTIMED))
+            distinct, which = ranked(times[rows])
+            times[rows] = from_local(distinct, name)[which]
+        return times
+
+    events, values = upload.events, stated.observations
+    events = events.changed(**{n: moved(events["series"], events[n]) for n in ("time", "origin")})
+    values = replace(values, time=moved(values.series, values.time))
+    return replace(
+        upload, events=events, series=replace(stated, observations=values, floating=False)
     )
 
 

@@ -6,7 +6,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from baserate.errors import BaserateError, Cause, Conflict, Invalid, Problem
-from baserate.intake.series import id_problem_of, is_numbered, off_grid, other_times, placed
+from baserate.intake.series import (
+    id_problem_of,
+    in_own_zones,
+    is_numbered,
+    off_grid,
+    other_times,
+    placed,
+)
 from baserate.intake.series_events import closes, with_ids, with_levels
 from baserate.intake.steps import settle_grids
 from baserate.model.batch import Upload
@@ -53,6 +60,7 @@ def plan_series(
     upload: Upload, stored: Mapping[str, Series], next_key: int, now: int, *, store: bool
 ) -> tuple[Upload, SeriesPlan]:
     """Return the upload with its events complete. To `store` them, it sorts them by time."""
+    upload = in_own_zones(upload, stored)
     stated, named = upload.series, "id" in upload.events.texts
     assert stated is not None
     series = _settled(upload, stated, stored)

@@ -55,9 +55,11 @@ def settle_grids(
         if is_inferred and usual and (len(own) < 3 or not (step and _fits(own, step, zone))):
             common = usual.most_common(1)[0][0]
             step = common if len(own) and _fits(own, common, zone) else step
+        if is_inferred and step and zone != "UTC" and len(own) and not _fits(own, step, zone):
+            zone = "UTC" if _fits(own, step, "UTC") else zone  # UTC's days, shown in a zone.
         start = _start(own, step, zone) if step and len(own) else None
         for at in members:
-            series[at].step, series[at].start = step, start
+            series[at].step, series[at].start, series[at].timezone = step, start, zone
 
 
 def _of_each(chosen: Ints, of: Ints, times: Ints, count: int) -> list[Ints]:

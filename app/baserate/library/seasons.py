@@ -13,18 +13,12 @@ from baserate.files.table import Table, plain
 from baserate.files.upload import read_observations_file, read_upload
 from baserate.intake.offline import snapshot_of
 from baserate.intake.pasts import with_past
-from baserate.library.keywords import (
-    as_keyword,
-)
-from baserate.library.results import (
-    EVERYONE,
-)
+from baserate.library.keywords import as_keyword
+from baserate.library.results import EVERYONE
 from baserate.library.sources import Source, read_source, source_name
 from baserate.model.batch import Upload
 from baserate.model.import_options import ROW_NUMBER, ImportOptions, join_names, split_names
-from baserate.model.parameters import (
-    Scope,
-)
+from baserate.model.parameters import Scope
 from baserate.model.replies import ImportReceipt
 from baserate.model.tags import tag_column
 from baserate.scoring import parallel
@@ -50,7 +44,9 @@ def season_of(
     if observations is None:
         upload = read_upload(source, options)
     else:
-        reads = partial(read_upload, source, options), partial(_past, observations, options)
+        past = read_source(observations, options)
+        own = _without_columns_of(past, source, options)
+        reads = partial(read_upload, source, own), partial(_past, past, options)
         upload = with_past(*parallel.together(*reads, size=parallel.WORTH_SHARING))
     snapshot, receipt = snapshot_of(upload, source_name(data), options, scope.timing or "last")
     receipt["skipped"] = [problem.worded(as_keyword) for problem in receipt["skipped"]]
@@ -59,9 +55,21 @@ def season_of(
     return Season.of(snapshot, scope), receipt
 
 
-def _past(observations: Source, options: ImportOptions) -> Upload:
+def _without_columns_of(
+    past: bytes | Table, source: bytes | Table, options: ImportOptions
+) -> ImportOptions:
+    """Leave out of the options a column of seasons or steps that only the observations have."""
+    for name in ("season", "step"):
+        if (given := getattr(options, name)) and not given.isdigit():
+            theirs, own = (header_of_table(each, options) for each in (past, source))
+            if given in theirs and given not in own:
+                options = options.model_copy(update={name: ""})
+    return options
+
+
+def _past(source: bytes | Table, options: ImportOptions) -> Upload:
     """Read a second table with the options that suit it. Its rows are located by its name."""
-    source, kept = read_source(observations, options), options.model_dump(include=set(_FOR_BOTH))
+    kept = options.model_dump(include=set(_FOR_BOTH))
     try:
         header = header_of_table(source, options)
         for name in ("series", "time", "outcome", "season", "step"):

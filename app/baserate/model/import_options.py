@@ -106,7 +106,9 @@ class ImportOptions(Strict):
     annul: tuple[Text, ...] = Field((), description="An outcome that annuls its event.")
     na: tuple[Text, ...] = Field((), description="Another way to write a blank.")
     percent: bool = Field(False, description="Probabilities run from 0 to 100.")
-    timezone: Text = Field("UTC", description="The zone of times without an offset (Europe/Paris).")
+    timezone: Text | None = Field(
+        None, description="The zone of times without an offset: by default UTC, or a series' own."
+    )
     date_order: Literal["dmy", "mdy", "ymd"] | None = Field(
         None, description="How to read a date such as 03/04/2025."
     )

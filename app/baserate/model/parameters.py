@@ -3,13 +3,7 @@
 from datetime import datetime
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from pydantic import (
-    AfterValidator,
-    BeforeValidator,
-    Field,
-    ValidationInfo,
-    field_validator,
-)
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, field_validator
 
 from baserate.model.fields import BASE_RATE, BUILT_IN, COUNTED, Id, Strict, Text, Time
 from baserate.model.limits import at_most

@@ -151,10 +151,12 @@ class StatedSeries:
     """What a file or a body says of its series, which its events and observations name by position.
 
     `numbered` says that its times are whole numbers, and is None for a body, whose times have been
-    checked. `location(i)` is where it names `series[i]`.
+    checked. `floating` says that they have no zone, and were read as UTC. `location(i)` is where it
+    names `series[i]`.
     """
 
     series: Sequence[Series]
     location: Callable[[int], Location]
     observations: PendingObservations
     numbered: bool | None = False
+    floating: bool = False

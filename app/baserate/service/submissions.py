@@ -8,7 +8,7 @@ import polars as pl
 from baserate.errors import Cause, Conflict, Forbidden, Invalid, Location
 from baserate.intake.forecasts import Targets, Validator, batch_of
 from baserate.intake.merging import FILLABLE
-from baserate.intake.series import is_numbered, other_times, time_of
+from baserate.intake.series import in_own_zones, is_numbered, other_times, time_of
 from baserate.intake.series_events import live_events, live_problem
 from baserate.model.batch import Part, Upload
 from baserate.model.event_table import Events, encoded
@@ -129,7 +129,8 @@ def submit_upload(
         keys = np.array(
             [one.key if one and not cause else -1 for one, cause in zip(held, causes, strict=True)]
         )
-        numbers = {"series": keys[upload.events["series"]], "time": upload.events["time"]}
+        times = in_own_zones(upload, found).events["time"]
+        numbers = {"series": keys[upload.events["series"]], "time": times}
         catalogue = Catalogue({each.key: each for each in found.values()})
         asked = Events(len(upload.events), numbers=numbers)
         return receipt(

@@ -16,14 +16,7 @@ from sqlalchemy import LargeBinary, bindparam, func, select
 from baserate.model.events import Event
 from baserate.model.history import History, Signed
 from baserate.model.times import UNTIMED
-from baserate.scoring.arrays import (
-    Bools,
-    Ints,
-    bounds_of,
-    constant,
-    opens_run,
-    stable_order,
-)
+from baserate.scoring.arrays import Bools, Ints, bounds_of, constant, opens_run, stable_order
 from baserate.scoring.keys import ranked
 from baserate.store import bulk, records
 from baserate.store.database import Connection

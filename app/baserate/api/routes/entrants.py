@@ -6,10 +6,7 @@ from fastapi import APIRouter, Depends, Path, Query, Response
 
 from baserate.api.bodies import JsonObject
 from baserate.api.pools import READS, WRITES
-from baserate.api.replies import (
-    Listing,
-    listing,
-)
+from baserate.api.replies import Listing, listing
 from baserate.api.roles import TOURNAMENT, AsOrganiser, AsReader, TheService
 from baserate.model.replies import EntrantReply, NewEntrantReply, NewTokenReply, Page, TokenReply
 from baserate.model.requests import EntrantChange, NewEntrant, NewToken

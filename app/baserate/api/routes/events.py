@@ -7,10 +7,7 @@ from pydantic import Field
 
 from baserate.api.bodies import JsonItems, JsonObject
 from baserate.api.pools import READS, WRITES
-from baserate.api.replies import (
-    Listing,
-    listing,
-)
+from baserate.api.replies import Listing, listing
 from baserate.api.roles import TOURNAMENT, AsOrganiser, AsReader, TheService
 from baserate.model.events import Status
 from baserate.model.fields import Id

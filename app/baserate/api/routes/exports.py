@@ -7,10 +7,7 @@ from pydantic import Field
 
 from baserate.api.bodies import FileBody
 from baserate.api.pools import UPLOADS
-from baserate.api.replies import (
-    FILE_SCHEMA,
-    FILE_TYPE,
-)
+from baserate.api.replies import FILE_SCHEMA, FILE_TYPE
 from baserate.api.roles import Admin, AsOrganiser, TheService
 from baserate.api.streams import Stream
 from baserate.model.fields import Slug, Strict

@@ -7,10 +7,7 @@ from pydantic import Field
 
 from baserate.api.bodies import JsonItems
 from baserate.api.pools import READS, WRITES
-from baserate.api.replies import (
-    Listing,
-    listing,
-)
+from baserate.api.replies import Listing, listing
 from baserate.api.roles import TOURNAMENT, AsEntrant, AsReader, TheService
 from baserate.model.fields import Id
 from baserate.model.replies import ForecastReply, Page, Receipt

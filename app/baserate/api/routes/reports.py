@@ -7,13 +7,7 @@ from pydantic import Field
 
 from baserate.api.bodies import JsonObject
 from baserate.api.pools import SCORING
-from baserate.api.replies import (
-    UNCHANGED,
-    ReplyFormat,
-    cached,
-    formatted,
-    reply,
-)
+from baserate.api.replies import UNCHANGED, ReplyFormat, cached, formatted, reply
 from baserate.api.roles import TOURNAMENT, Anyone, AsReader, TheService
 from baserate.model.fields import Id
 from baserate.model.output import ResultTable

@@ -6,11 +6,7 @@ from fastapi import APIRouter, Depends, Query, Response
 
 from baserate.api.bodies import JsonObject
 from baserate.api.pools import SCORING
-from baserate.api.replies import (
-    ReplyFormat,
-    page_reply,
-    reply,
-)
+from baserate.api.replies import ReplyFormat, page_reply, reply
 from baserate.api.roles import PUBLIC, Anyone
 from baserate.model.replies import Page
 from baserate.model.stateless import (

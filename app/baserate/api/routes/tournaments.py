@@ -6,10 +6,7 @@ from fastapi import APIRouter, Depends, Query, Response
 
 from baserate.api.bodies import JsonObject
 from baserate.api.pools import READS, WRITES
-from baserate.api.replies import (
-    Listing,
-    listing,
-)
+from baserate.api.replies import Listing, listing
 from baserate.api.roles import Admin, Anyone, AsAdmin, AsOrganiser, AsReader, TheService
 from baserate.model.replies import Page, TournamentReply
 from baserate.model.requests import NewTournament, TournamentChange

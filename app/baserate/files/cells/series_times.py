@@ -5,7 +5,7 @@ from typing import NamedTuple
 import polars as pl
 
 from baserate.files.cells.reader import Reader
-from baserate.files.cells.times import checked_zone, read_times
+from baserate.files.cells.times import checked_zone, has_zones, read_times
 from baserate.model.grid import LARGEST_TIME, from_local
 from baserate.model.times import UNTIMED
 from baserate.scoring.arrays import Ints
@@ -20,12 +20,16 @@ _COMPACT_MONTH = r"^(19|20)[0-9]{2}(0[1-9]|1[0-2])$"
 
 
 class SeriesTimes(NamedTuple):
-    """Each row's `time` and `origin`, or UNTIMED, and the `zone` whose days they are in."""
+    """Each row's `time` and `origin`, or UNTIMED, and the `zone` whose days they are in.
+
+    `floating` says that nothing gave them a zone, so they were read as UTC.
+    """
 
     time: Ints
     origin: Ints | None
     numbered: bool
     zone: str
+    floating: bool
 
 
 def read_series_times(reader: Reader) -> SeriesTimes:
@@ -45,7 +49,8 @@ def read_series_times(reader: Reader) -> SeriesTimes:
         read = read_times(reader, list(columns))
     if zone == "UTC" and isinstance(cells.dtype, pl.Datetime):
         zone = cells.dtype.time_zone or zone
-    return SeriesTimes(read["time"], read.get("origin"), bool(numbered), zone)
+    floating = not (numbered or reader.options.timezone or has_zones(reader, columns["time"]))
+    return SeriesTimes(read["time"], read.get("origin"), bool(numbered), zone, floating)
 
 
 def _whole_numbers(reader: Reader, column: int) -> Ints:

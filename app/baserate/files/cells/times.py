@@ -29,6 +29,7 @@ _PARTS = (
     r"(?<utc>Z|UTC|GMT)?(?:(?<sign>[+-])(?<hours>[01]?[0-9])(?::?(?<minutes>[0-5][0-9]))?)?)?$"
 )
 _ISO = r"^[12][0-9]{3}-[0-9-]{5}[T ][0-9:]{6}[0-5][0-9](\.[0-9]+)?"
+_UNIX = r"^[0-9]{9,13}([.,][0-9]*)?$"
 _WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s+")
 _DIGITS = re.compile(r"(\d{1,4})([-/.]) ?(\d\d?)\2 ?(\d{1,4})\.?", re.ASCII)
 _COMPACT = re.compile(r"([12]\d{3})()(\d\d)(\d\d)", re.ASCII)
@@ -51,8 +52,17 @@ def read_times(reader: Reader, parameters: Sequence[str] = TIMES) -> dict[str, I
     return {parameter: read[column] for parameter, column in columns.items()}
 
 
-def checked_zone(name: str) -> str:
-    name = "UTC" if name.upper() in ("UTC", "Z") else name
+def has_zones(reader: Reader, column: int) -> bool:
+    """Say whether any time in a column names an instant, whatever zone it is read in."""
+    if (dtype := reader.table.column(column).dtype).is_temporal():
+        return isinstance(dtype, pl.Datetime) and dtype.time_zone is not None
+    if reader.factor(column).texts.str.contains(_UNIX).any():
+        return True
+    return _split(reader, column)["offset"].is_not_null().any()
+
+
+def checked_zone(name: str | None) -> str:
+    name = "UTC" if name is None or name.upper() in ("UTC", "Z") else name
     try:
         pl.Series([0], dtype=pl.Datetime).dt.replace_time_zone(ZoneInfo(name).key)
     except (ZoneInfoNotFoundError, ValueError, OSError, pl.exceptions.PolarsError):

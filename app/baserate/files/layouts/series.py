@@ -50,6 +50,8 @@ def read_series(reader: Reader, numbers: Numbers, observed: Bools | None) -> Ser
     columns = {"time": times.time}
     if times.origin is not None:
         columns["origin"] = times.origin
+        if observed is None:
+            _reject_blank_origins(reader, times.origin)
     elif reader.options.horizon and layout.form:
         columns["horizon"] = _steps(reader, numbers, "horizon", least=-MOST_STEPS)
     time = list(layout["time"].values())
@@ -69,8 +71,21 @@ def read_series(reader: Reader, numbers: Numbers, observed: Bools | None) -> Ser
             reader, numbers, code, times.time, linked if observed is None else linked & observed
         ),
         times.numbered,
+        times.floating,
     )
     return SeriesRows(stated, columns | {"series": code})
+
+
+def _reject_blank_origins(reader: Reader, origin: Ints) -> None:
+    """Reject forecasts that lack an origin where others have one. Rows of past values need none."""
+    blank = origin == UNTIMED
+    if blank.any() and not blank.all():
+        forecast = np.zeros(len(origin), dtype=bool)
+        for column in reader.layout.numbers.values():
+            cells = reader.factor(column)
+            forecast[cells.rows_where(~reader.blank(cells.texts))] = True
+        columns = list(reader.layout["origin"].values())
+        reader.reject(np.flatnonzero(blank & forecast), columns, lambda row: "is blank")
 
 
 def name_series_events(reader: Reader, rows: SeriesRows) -> Named:

@@ -7,10 +7,7 @@ import numpy as np
 from baserate.files.cells.numbers import Numbers
 from baserate.files.cells.reader import Reader
 from baserate.files.cells.times import read_times
-from baserate.files.columns import (
-    Header,
-    no_forecasts,
-)
+from baserate.files.columns import Header, no_forecasts
 from baserate.files.layouts.events import Named, describe_events, name_events, read_keys
 from baserate.files.layouts.forecasts import gather
 from baserate.files.layouts.matching import match_events
@@ -22,10 +19,7 @@ from baserate.files.layouts.outcomes import (
     resolutions_of,
 )
 from baserate.files.layouts.series import SeriesRows, link_events, name_series_events, read_series
-from baserate.files.layouts.shapes import (
-    with_categories,
-    with_usual_levels,
-)
+from baserate.files.layouts.shapes import with_categories, with_usual_levels
 from baserate.files.layouts.values import ForecastValues, read_values
 from baserate.model.batch import Batch, Upload
 from baserate.model.event_table import Events
