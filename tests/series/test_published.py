@@ -147,6 +147,12 @@ def test_diagnostics_speak_after_a_season(flusight, model):
     assert flusight.diagnose(model).diagnosis != "too_few"
 
 
+def test_the_ensemble_is_told_that_its_intervals_fell_short(flusight):
+    found = flusight.diagnose("FluSight-ensemble")
+    [held] = (each.coverage for each in found.intervals if each.level == 0.95)
+    assert held < 0.8 and f"95% intervals held only {held:.0%}" in found.advice
+
+
 def test_a_season_does_not_settle_the_ensemble_against_the_baseline(flusight):
     found = flusight.compare("FluSight-ensemble", "FluSight-baseline")
     assert (found.verdict, found.proven) == ("undecided", False)

@@ -59,6 +59,7 @@ def numeric(key, event, tags, form, **settings):
 
 def as_version_1(data, settings):
     members = members_of(data)
+    del members["series.jsonl"], members["observations.parquet"]
     manifest = json.loads(members["manifest.json"]) | {"version": 1}
     manifest["tournament"] |= {"ranking": None, "first_rule": "crps"} | settings
     return packed(members | {"manifest.json": json.dumps(manifest)})

@@ -47,7 +47,7 @@ RANKINGS = {
 
 
 DIAGNOSES = {
-    "informed": "Informed, with no sign of miscalibration.",
+    "informed": "Informed, and not shown to be miscalibrated.",
     "mislabelled": "Informed, but miscalibrated.",
     "uninformed": "No sign of miscalibration, and no sign of information.",
     "misleading": "Miscalibrated, with no sign of information.",

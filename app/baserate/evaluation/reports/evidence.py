@@ -5,6 +5,8 @@ from baserate.scoring.arrays import Floats
 
 # With fewer observations than this, there is no diagnosis and no advice on recalibration.
 MIN_DIAGNOSED = 30
+# A stretch of a series holds many loosely related events, so fewer do, if they hold that many.
+MIN_STRETCHES = 5
 
 
 def too_few_note(what: str, needed: int, observations: int) -> str:

@@ -31,13 +31,13 @@ NOT_MONOTONE = (
 
 
 def diagnose(
-    terms: CorpTerms, observations: int, *, varied: bool
+    terms: CorpTerms, observations: int, *, varied: bool, needed: int = MIN_DIAGNOSED
 ) -> tuple[Diagnosis | None, str, list[str]]:
     """Return the diagnosis, its advice, and notes. `varied` says that the outcomes differ."""
-    if observations < MIN_DIAGNOSED or not varied:
+    if observations < needed or not varied:
         notes = [] if varied else ["Every outcome is the same, so there is nothing to tell apart."]
-        if observations < MIN_DIAGNOSED:
-            notes.append(too_few_note("A diagnosis", MIN_DIAGNOSED, observations))
+        if observations < needed:
+            notes.append(too_few_note("A diagnosis", needed, observations))
         return "too_few", ADVICE["too_few"], notes
     score, mcb, dsc, unc = terms.score, terms.mcb, terms.dsc, terms.unc
     if score is None or mcb is None or dsc is None or unc is None or mcb == float("inf"):

@@ -10,10 +10,11 @@ from baserate.evaluation.reports import noise
 from baserate.evaluation.reports.diagnostics import coverage
 from baserate.evaluation.reports.diagnostics.diagnosis import diagnose
 from baserate.evaluation.reports.diagnostics.quantile_fit import QuantileFit
+from baserate.evaluation.reports.evidence import MIN_DIAGNOSED, MIN_STRETCHES
 from baserate.evaluation.reports.quantile_table import QuantileTable, levels_of
 from baserate.evaluation.scores.record import Record
 from baserate.model.fields import defined
-from baserate.model.results.diagnostics import CorpTerms, Diagnostics
+from baserate.model.results.diagnostics import CorpTerms, Diagnostics, IntervalCoverage
 from baserate.scoring.arrays import Floats
 
 # This limits quantiles × redraws to about a second's work. Each fit counts as _OVERHEAD quantiles.
@@ -39,7 +40,16 @@ def numeric_diagnostics(record: Record, bins: int) -> Diagnostics:
     some, its_record = _affordable(table, usable)
     tested = _with_noise(some, its_record)
     varied = bool(table.y.min() < table.y.max())
-    diagnosis, advice, more = diagnose(tested, its_record.observations, varied=varied)
+    of_series = record.stretch is not None and len(its_record) >= MIN_DIAGNOSED
+    needed = MIN_STRETCHES if of_series else MIN_DIAGNOSED
+    diagnosis, advice, more = diagnose(
+        tested, its_record.observations, varied=varied, needed=needed
+    )
+    intervals = coverage.intervals(table, usable)
+    if diagnosis == "mislabelled":
+        advice = MISLABELLED
+    elif diagnosis == "informed" and usable.observations < MIN_DIAGNOSED:
+        advice = _on_few_stretches(intervals)
     terms = tested
     if some is not table:
         score, mcb, dsc, unc = map(defined, _decomposer(table, usable)(table.y))
@@ -54,13 +64,25 @@ def numeric_diagnostics(record: Record, bins: int) -> Diagnostics:
         usable.observations,
         kind="numeric",
         diagnosis=diagnosis,
-        advice=MISLABELLED if diagnosis == "mislabelled" else advice,
+        advice=advice,
         corp=terms,
         bias=defined(bias),
         coverage=coverage.coverage(table, usable),
-        intervals=coverage.intervals(table, usable),
+        intervals=intervals,
         pit=histogram,
         notes=notes + more,
+    )
+
+
+def _on_few_stretches(intervals: list[IntervalCoverage]) -> str:
+    """Word the advice where only a gross miscalibration would have been detected."""
+    short = [e for e in intervals if e.level <= 0.95 and 1 - e.coverage >= 2 * (1 - e.level)]
+    if not short:
+        return "These forecasts carry information. A modest miscalibration would not show yet."
+    return (
+        f"These forecasts carry information, but their {short[-1].level:.0%} intervals held only "
+        f"{short[-1].coverage:.0%}. Misses come in runs, so that may be bad luck: do not count on "
+        "the intervals until more outcomes are in."
     )
 
 
