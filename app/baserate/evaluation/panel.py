@@ -93,12 +93,11 @@ class Panel:
     def clusters(self) -> tuple[Ints, Ints]:
         """Return, for each pair, the cluster whose outcomes move together, and its own stretch.
 
-        A stretch is the origins of one unit that forecast the same times.
+        A stretch is the origins of one unit that forecast the same times. A cluster is the
+        stretches of all units at those times or, on a brief panel, all those of one unit.
         """
-        stretch = self.unit * self.origins + self.origin // self.overlap
-        if self.is_brief:
-            return self.unit, stretch
-        return self.origin // (2 * self.overlap - 1), stretch
+        block = self.origin // self.overlap
+        return self.unit if self.is_brief else block, self.unit * self.origins + block
 
 
 def _units(series: Ints, cluster: Ints, grouped: Bools) -> Ints:

@@ -105,7 +105,7 @@ def _clearly_ahead(table: ScoreTable, ranked: Ranked, changes: Cells | None, row
                 np.sqrt(_from_products((moves @ moves.T).toarray()) * UNSEEN * (shares @ shares)),
             )
         ahead: Bools = position - position[:, None] > critical_t(evidence.freedom) * se
-    return ahead
+    return ahead & evidence.enough
 
 
 def _distances(matrix: Floats) -> Floats:

@@ -27,7 +27,9 @@ def alarm_since(scores: Floats) -> int | None:
 
 def alarms(scores: Floats) -> Iterator[int | None]:
     """Yield `alarm_since` as it was at each period that is judged."""
-    statistic, evidence, since = 0.0, 0.0, 0
+    # Scores vary more while they are high, so a bad spell would fill the top ranks. Their cube
+    # roots vary about evenly, and unlike logarithms allow a score of 0.
+    scores, statistic, evidence, since = np.cbrt(scores), 0.0, 0.0, 0
     for now in range(FEWEST_PERIODS, len(scores)):
         stopping.check()
         if not evidence:
@@ -46,7 +48,9 @@ def _likelihood_ratio(past: Floats, before: float, score: float) -> float:
     """Rank a score among the past ones, each less what the period before foretold of it."""
     ordered = np.sort(past)
     rank = ordered.searchsorted(past) + ordered.searchsorted(past, side="right") - float(len(past))
-    persistence = max(0.0, (rank[1:] @ rank[:-1]) / (rank @ rank or 1))
+    correlation = (rank[1:] @ rank[:-1]) / (rank @ rank or 1)
+    # A short past understates its own autocorrelation r by about (1 + 3r)/n.
+    persistence = min(max(0.0, correlation + (1 + 3 * correlation) / len(past)), 1.0)
     news, new = past[1:] - persistence * past[:-1], score - persistence * before
     low, high = (
         np.count_nonzero(news > new) / len(past),

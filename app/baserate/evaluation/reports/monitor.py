@@ -64,7 +64,8 @@ def monitor(season: Season, scope: Scope, entrant: str, options: MonitorOptions)
     )[1]
     own, others = (means(_evened(each, horizon))[-MOST_WATCHED:] for each in (score, theirs[event]))
     alarm, notes = None, list(table.notes)
-    if (since := alarm_since(own)) is not None:
+    # The alarm expects scores that grow in proportion to the errors.
+    if (since := alarm_since(np.sqrt(own) if table.rule.reads == "mean" else own)) is not None:
         alarm = _alarm(
             times[-MOST_WATCHED:][since],
             _rise(own, since),

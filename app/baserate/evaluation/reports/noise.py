@@ -6,7 +6,7 @@ import numpy as np
 
 from baserate import stopping
 from baserate.evaluation.scores.record import Record
-from baserate.scoring.arrays import Floats, Ints
+from baserate.scoring.arrays import Floats, Ints, Rows
 
 SEED = 1950
 # If R + 1 is a multiple of 20, then under the null hypothesis a statistic exceeds the (R + 1)/20-th
@@ -32,16 +32,21 @@ def uniforms(record: Record, dependence: float, count: int) -> Iterator[Floats]:
 
     Two events of a cluster get the very same number with probability `dependence`, and otherwise
     independent ones. At 1 a cluster is a single coin toss; at 0 clusters make no difference.
+    The events of one stretch of a series always get the same number.
     """
     generator = np.random.default_rng(SEED)
     joins = np.sqrt(dependence)
+    leader: Rows = slice(None)
+    if record.stretch is not None:
+        _, first, stretch = np.unique(record.stretch, return_index=True, return_inverse=True)
+        leader = first[stretch]
     for _ in range(count):
         stopping.check()
         own = generator.random(len(record))
         if dependence:
             shared = generator.random(record.clusters)[record.observation]
             own = np.where(generator.random(len(record)) < joins, shared, own)
-        yield own
+        yield own[leader]
 
 
 def dependence(
@@ -67,8 +72,15 @@ def dependence(
         products = np.square(np.bincount(together, weighted)).sum() - weighted @ weighted
         return np.array([products, (weighted * values) @ others])
 
-    seen = agreement(surprise)
-    most = np.sum([agreement(redrawn(u)) for u in uniforms(record, 1, _TRIAL_DRAWS)], axis=0)
-    if min(seen[1], most[0], most[1]) <= 0:
+    def drawn(dependence: float) -> Floats:
+        draws = uniforms(record, dependence, _TRIAL_DRAWS)
+        total: Floats = np.sum([agreement(redrawn(u)) for u in draws], axis=0)
+        return total
+
+    seen, most = agreement(surprise), drawn(1)
+    # Stretches agree within themselves even where clusters make no difference.
+    least = np.array([0.0, 1.0]) if record.stretch is None else drawn(0)
+    if min(seen[1], most[0], most[1], least[1]) <= 0:
         return 1.0
-    return float(np.clip((seen[0] / seen[1]) / (most[0] / most[1]), 0, 1))
+    found, low, high = (products / squares for products, squares in (seen, least, most))
+    return float(np.clip((found - low) / (high - low), 0, 1)) if high > low else 1.0

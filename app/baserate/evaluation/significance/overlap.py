@@ -14,6 +14,7 @@ from baserate.evaluation.scores.table import ScoreTable
 from baserate.evaluation.significance.matchups import Matchups
 from baserate.evaluation.significance.paired import (
     MIN_OBSERVATIONS,
+    TIE,
     UNSEEN,
     Evidence,
     PairedTest,
@@ -27,8 +28,8 @@ Squares = Callable[[Floats], Floats]
 
 # Series are the observations only if they weigh at least as much as this many equal ones.
 FEWEST_EFFECTIVE = 5
-# Past this, what is left after the common shock is only rounding.
-_MOST_SHOCK = 1e12
+# Series count as one if a shock common to all has this many times the variance of the rest.
+AS_ONE = 10
 TOO_FEW_SERIES = (
     f"Rank ranges and verdicts need {MIN_OBSERVATIONS} series, or {MIN_OBSERVATIONS} origins."
 )
@@ -68,6 +69,8 @@ def series_test(
             theirs, totals, weights = panel.only(pairs), totals[pairs], weights[pairs]
             mean[row] = totals.sum() / weights.sum()
             residual = (totals - weights * mean[row])[None] / weights.sum()
+            # The rounding of a constant gap must not pass for a common shock.
+            residual *= np.abs(residual).sum() > TIE * abs(mean[row])
             found, evidence = standard_errors(theirs, weights, residual, _row_squares)
             unseen[row] = 0 if shared.swing.strides == (0,) else _unseen(shared.swing[own], weight)
         se[row], count[row], freedom[row] = found[0], evidence.count[0], evidence.freedom[0]
@@ -101,41 +104,41 @@ def standard_errors(
     """Return the standard errors of sums over the pairs, given their residuals: rows × pairs."""
     largest = np.abs(residual).max() or 1.0
     residual, weight = residual / largest, weight / weight.max()
-    if not by_series(panel, weight):
-        variance, terms = _over_origins(panel, residual, squares)
-        count, freedom = np.full(variance.shape, panel.origins), np.full(variance.shape, terms)
-        enough = count >= MIN_OBSERVATIONS
-        return largest * np.sqrt(variance), Evidence(count, freedom, enough, enough)
+    if by_series(panel, weight):
+        variance, evidence = _over_series(panel, weight, residual, squares)
+    else:
+        variance, evidence = _over_origins(panel, residual, squares)
+    return largest * np.sqrt(variance), evidence
+
+
+def _over_series(
+    panel: Panel, weight: Floats, residual: Floats, squares: Squares
+) -> tuple[Floats, Evidence]:
+    """Return the variance of a sum, clustered by series and inflated for a shock common to all."""
     units = _effective(panel.unit, weight)
     variance = squares(_sums(residual, panel.unit)) * (units / (units - 1))
     count, freedom = np.full(variance.shape, panel.units), np.full(variance.shape, round(units) - 1)
-    if not panel.is_brief:
-        common, of_origins = (
-            _common_shock(panel, weight, residual, squares),
-            squares(_sums(residual, panel.origin)),
-        )
-        origins = max(round(_effective(panel.origin, weight)), 2)
-        # The rounding of equal mean squares must not decide the degrees of freedom.
-        shocked = common > 1 + 1e-9
-        # Where all series are copies of one, they vary only from origin to origin.
-        inflated = np.where(common < _MOST_SHOCK, variance * common, 0)
-        variance = np.where(
-            shocked,
-            np.maximum(inflated, of_origins * panel.overlap * (common >= _MOST_SHOCK)),
-            variance,
-        )
-        count, freedom = (
-            np.where(shocked, panel.origins, count),
-            np.where(shocked, np.minimum(origins - 1, freedom), freedom),
-        )
     enough = np.ones(variance.shape, dtype=bool)
-    return largest * np.sqrt(variance), Evidence(
-        count, freedom, enough, enough & (not panel.is_brief)
-    )
+    if panel.is_brief:
+        return variance, Evidence(count, freedom, enough, ~enough)
+    between, within = _mean_squares(panel, weight, residual, squares)
+    # The rounding of equal mean squares must not decide the degrees of freedom.
+    shocked = between > (1 + 1e-9) * within
+    origins = max(round(_effective(panel.origin, weight)), 2)
+    variance = np.where(shocked, variance * ratio(between, within), variance)
+    count[shocked], freedom[shocked] = panel.origins, min(origins, round(units)) - 1
+    # What little sets copies of one series apart says nothing of how long their shocks last.
+    if (alike := between > AS_ONE * units * within).any():
+        of_one, evidence = _over_origins(panel, residual, squares)
+        variance[alike], freedom[alike] = of_one[alike], evidence.freedom[alike]
+        enough[alike] = evidence.enough[alike]
+    return variance, Evidence(count, freedom, enough, enough)
 
 
-def _common_shock(panel: Panel, weight: Floats, residual: Floats, squares: Squares) -> Floats:
-    """Return how many times more the origins' means vary than independent series would make them.
+def _mean_squares(
+    panel: Panel, weight: Floats, residual: Floats, squares: Squares
+) -> tuple[Floats, Floats]:
+    """Return the mean squares between origins and within them. Independent series make them equal.
 
     Where horizons overlap, it takes the changes from one origin to the next, which overlap less.
     """
@@ -145,28 +148,30 @@ def _common_shock(panel: Panel, weight: Floats, residual: Floats, squares: Squar
         residual = (means[:, later] - means[:, later - 1]) * both
         origin, weight, centred = ranked(origin[later])[1], both, False
     sums, totals = _sums(residual, origin), np.bincount(origin, weight)
-    rest = residual - weight / totals[origin] * sums[:, origin]
     origins = _effective(origin, weight)
     between = squares(sums) * (origins / max(origins - 1, 1) if centred else 1)
     if len(origin) == len(totals):
-        return np.ones(between.shape)
-    within = squares(rest) * (len(origin) / (len(origin) - len(totals)))
-    return np.where(
-        between < _MOST_SHOCK * within, ratio(between, within), _MOST_SHOCK * (between > 0)
-    )
+        return between, between
+    rest = residual - weight / totals[origin] * sums[:, origin]
+    return between, squares(rest) * (len(origin) / (len(origin) - len(totals)))
 
 
-def _over_origins(panel: Panel, residual: Floats, squares: Squares) -> tuple[Floats, int]:
-    """Return the variance of a sum by the equal-weighted cosine estimator, and its terms.
+def _over_origins(panel: Panel, residual: Floats, squares: Squares) -> tuple[Floats, Evidence]:
+    """Return the variance of a sum by the equal-weighted cosine estimator.
 
     It is that of Lazarus, Lewis, Stock and Watson (2018), doi:10.1080/07350015.2018.1506926.
     """
     origins = panel.origins
     terms = max(1, int(min(origins / (2 * panel.overlap), 0.4 * origins ** (2 / 3))))
-    if origins < 2:
-        return squares(residual) * np.nan, terms
     waves = np.cos(np.pi * np.outer(np.arange(origins) + 0.5, np.arange(1, terms + 1)) / origins)
-    return 2 * squares(_sums(residual, panel.origin) @ waves) / terms, terms
+    variance = squares(_sums(residual, panel.origin) @ waves) * (
+        2 / terms if origins > 1 else np.nan
+    )
+    count = np.full(variance.shape, origins)
+    enough = count >= MIN_OBSERVATIONS
+    return variance, Evidence(
+        count, np.full(variance.shape, terms), enough, enough & (not panel.is_brief)
+    )
 
 
 def _sums(matrix: Floats, group: Ints) -> Floats:
