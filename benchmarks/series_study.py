@@ -217,7 +217,7 @@ STUDIES = {
     ],
     "looks": [
         World(f"{w}, ten looks", looks, (w,), 100, [(0, 0.05), ANY])
-        for w in (ONE, Walks(20, 40, 4), Walks(20, 40, 4, 0.5))
+        for w in (ONE, Walks(20, 40, 4), Walks(20, 40, 4, 0.5), Walks(12, 200, 4, lasting=0.5))
     ],
     "ranges": [
         World(f"{w}, six models {name}", ranges, (w, spread), 150, [RARE, NEVER])

@@ -123,6 +123,10 @@ def test_under_four_origins_a_verdict_holds_for_these_dates_only(origins, brief)
         assert found.se == pytest.approx(np.sqrt(clustered_variance(test.gaps)))
 
 
+def test_a_dozen_long_series_can_prove_a_lead():
+    assert Backtest(12, 60, 1, worse=0.5).compare().proven
+
+
 def test_one_origin_for_each_series_is_brief_on_different_dates_too():
     test = Backtest(20, 1, 2)
     later = pl.duration(days=pl.col("unique_id").str.slice(1).cast(int))

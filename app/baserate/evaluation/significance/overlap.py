@@ -1,6 +1,6 @@
 """The paired test on series, whose horizons overlap, whose errors persist, and which move together.
 
-docs/series.md gives the method, and the error rates that `benchmarks/series_study.py` measures.
+docs/series-reference.md gives the method, and its error rates from `benchmarks/series_study.py`.
 """
 
 from collections.abc import Callable
@@ -31,7 +31,8 @@ FEWEST_EFFECTIVE = 5
 # Series count as one if a shock common to all has this many times the variance of the rest.
 AS_ONE = 10
 TOO_FEW_SERIES = (
-    f"Rank ranges and verdicts need {MIN_OBSERVATIONS} series, or {MIN_OBSERVATIONS} origins."
+    f"Rank ranges and verdicts need {MIN_OBSERVATIONS} series that do not move as one, "
+    f"or {MIN_OBSERVATIONS} origins."
 )
 THESE_DATES = (
     f"With under {FEWEST_ORIGINS} origins, a shock common to all series cannot be seen. "
@@ -46,7 +47,7 @@ def series_test(
     cells, panel = shared.cells, table.panel
     assert panel is not None
     mean, se, unseen, wins = np.full((4, cells.rows), np.nan)
-    count, freedom, enough, can_prove = np.zeros((4, cells.rows), dtype=np.int64)
+    count, freedom, enough, can_prove, origins = np.zeros((5, cells.rows), dtype=np.int64)
     for row, (start, end) in enumerate(pairwise(cells.bounds.tolist())):
         stopping.check()
         if start == end:
@@ -75,10 +76,13 @@ def series_test(
             unseen[row] = 0 if shared.swing.strides == (0,) else _unseen(shared.swing[own], weight)
         se[row], count[row], freedom[row] = found[0], evidence.count[0], evidence.freedom[0]
         enough[row], can_prove[row] = evidence.enough[0], evidence.can_prove[0]
+        origins[row] = theirs.origins
         if theirs.of_series.any():
             real = np.bincount(theirs.series, theirs.of_series) > 0
             wins[row] = (np.bincount(theirs.series, totals) < 0)[real].mean()
-    evidence = Evidence(count, np.maximum(freedom, 1), enough > 0, can_prove > 0)
+    # A long series tells more than one event does. Otherwise a dozen could never prove a lead.
+    worth = np.maximum(count, origins)
+    evidence = Evidence(count, np.maximum(freedom, 1), enough > 0, can_prove > 0, worth)
     return concluded(mean, se, np.hypot(se, unseen), evidence, size=size, rivals=rivals), wins
 
 

@@ -43,12 +43,16 @@ class PairedTest:
 
 @dataclass(frozen=True)
 class Evidence:
-    """The observations behind each mean, and the degrees of `freedom` of its standard error."""
+    """The observations behind each mean, and the degrees of `freedom` of its standard error.
+
+    For the e-value's prior they are `worth` so many single ones, if that differs from their count.
+    """
 
     count: Ints
     freedom: Ints
     enough: Bools
     can_prove: Bools
+    worth: Ints | None = None
 
 
 def paired_test(
@@ -113,13 +117,14 @@ def concluded(
 ) -> PairedTest:
     """Judge mean differences by Student's t. `spread` is `se` with the allowance for surprises."""
     count, enough = evidence.count, evidence.enough
+    worth = count if evidence.worth is None else evidence.worth
     with np.errstate(invalid="ignore", over="ignore", divide="ignore"):
         mean = np.where(np.isfinite(mean) & (np.abs(mean) <= TIE * size), 0, mean)
         t = np.where((mean == 0) & ~np.isnan(se), 0, np.abs(mean) / spread)
         margin = critical_t(evidence.freedom) * spread
         decided = enough & (np.isinf(mean) | (np.abs(mean) > margin))
         proven = np.isinf(mean) | (
-            log_e_value(t, count, evidence.freedom) >= np.log(PROOF * rivals)
+            log_e_value(t, worth, evidence.freedom) >= np.log(PROOF * rivals)
         )
         low, high = mean - margin, mean + margin
     p_value = 2 * stdtr(evidence.freedom, -t)
