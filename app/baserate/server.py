@@ -53,7 +53,6 @@ def create_app(settings: Settings | None = None) -> FastAPI:
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-
         gc.freeze()  # Or each full collection would stall requests to walk the imported modules.
         if settings.drain_seconds:
             _note_stopping(app)
