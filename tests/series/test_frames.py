@@ -57,6 +57,8 @@ def refusal(*frames, **keywords):
 INTERVAL = {"m-lo-80": -1, "m-hi-80": 3}
 NIXTLA = {
     "statsforecast and mlforecast": {"m": 1, **INTERVAL},
+    "through R": {"m": 1, "m.lo.80": -1, "m.hi.80": 3},
+    "through a database": {"m": 1, "M_LO_80": -1, "M_HI_80": 3},
     "MQLoss with levels": {"m-median": 1, **INTERVAL},
     "MQLoss with quantiles": {"m-lo-80.0": -1, "m-median": 1, "m-hi-80.0": 3},
     "DistributionLoss": {"m": 9, "m-median": 1, **INTERVAL},
@@ -431,6 +433,7 @@ def test_a_constant_series_is_left_out_by_name(value):
 def test_observations_that_do_not_match_are_refused():
     assert "'x'" in refusal(backtest(), history(ids="x"))
     assert "whole numbers" in refusal(backtest(), history(range(24)))
+    assert "no values" in refusal(backtest(), history().assign(y=np.nan))
 
 
 OTHER_COLUMNS = {

@@ -13,8 +13,9 @@ from baserate.scoring.forecasts import LEVEL_DECIMALS, Form
 from baserate.wording import listed, quoted
 
 # The Nixtla libraries name a model's other columns after it: `ETS-lo-80`, `NHITS_ql0.1`.
+# R and databases change the hyphens.
 _OF_MODEL = re.compile(
-    r"(?P<model>.+)(?:-(?P<side>lo|hi)-(?P<width>[0-9]{1,2}(?:\.[0-9]+)?)"
+    r"(?P<model>.+)(?:[-_. ](?P<side>lo|hi)[-_. ](?P<width>[0-9]{1,2}(?:\.[0-9]+)?)"
     r"|[-_]ql(?P<level>0\.[0-9]+)|-(?P<median>median)"
     r"|-(?P<parameter>loc|scale|df|mu|log_mu|std|lambda|total_count|logits|probs|weight"
     r"|beta_[lr]|spline_knot|spline_height|quantile_knot)(?:[-_][0-9]+)?)",
@@ -156,9 +157,9 @@ def _with_models(
 
 def _model_of(header: Header, name: str) -> str:
     found = _OF_MODEL.fullmatch(name)
-    return (
-        found["model"] if found and (not found["parameter"] or found["model"] in header) else name
-    )
+    if not found or found["model"] not in header:
+        return found["model"] if found and not found["parameter"] else name
+    return header.names[header.find(found["model"], "entrant_columns")].strip()
 
 
 def _labelled(header: Header, item: str) -> tuple[str, str]:

@@ -19,6 +19,8 @@ def with_past(upload: Upload, past: Upload) -> Upload:
             "observations",
             Cause("invalid", text, "name its columns with {series} and {time}, and not {event}"),
         )
+    if not len(other.observations):
+        raise Invalid.at("observations", "have no values")
     if own.numbered != other.numbered:
         raise Invalid.at(
             "observations",
